@@ -84,6 +84,13 @@ def test_times_that_are_plain_numbers_have_the_unit_that_is_given(run):
     assert (times[1] - times[0]).total_seconds() == 4
 
 
+def test_times_in_a_doubtful_unit_give_the_order_and_no_seconds(run):
+    read = run("student,timestamp,state s,4400,c s,0,a s,400,b")
+    assert steps(read) == {"ab": 1, "bc": 1}
+    assert read("step_times").is_empty()
+    assert "only for the order" in " ".join(run.done.notes)
+
+
 def test_the_order_of_the_rows_counts_only_when_asked_for(run):
     assert steps(run("student,state s,b t,c s,a", columns={"order": ""})) == {"ba": 1}
     with pytest.raises(TinkertraceError, match="no column headed timestamp or seq"):

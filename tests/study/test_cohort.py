@@ -1,6 +1,13 @@
-from tinkertrace.study.cohort import make_study
+from tests.study.logs import QUICK
+from tinkertrace.steps.ingest import ingest
+from tinkertrace.store.store import Store
+from tinkertrace.study.chains.options import ChainOptions
+from tinkertrace.study.cohort import load_study, make_study
+from tinkertrace.study.fitting import analyze_study
 from tinkertrace_schemas.actions import ACTIONS
+from tinkertrace_schemas.markov import VERDICTS
 from tinkertrace_schemas.recordings import RECORDINGS, SCORES, WORKSHOPS
+from tinkertrace_schemas.timing import STEP_TIMES
 
 SOUND = {
     "workshop": "w",
@@ -85,3 +92,14 @@ def test_a_copy_shares_its_originals_exclusion_and_a_stray_screenshot_excludes_n
     recordings = {"a": blind | {"is_excluded": True}, "copy": blind, "b": blind, "stray": {"has_gap": True}}
     found = cohort(recordings, moments={"copy": 0})
     assert [student for student, row in found.items() if row["is_included"]] == ["b"]
+
+
+def test_a_stored_log_whose_times_have_a_doubtful_unit_adds_no_seconds_to_its_study(tmp_path, quick):
+    for name, step in (("seconds", 4), ("milliseconds", 700)):
+        rows = (f"{name}{n // 10},{n % 10 * step},{'abc'[n % 3]},{n // 10}" for n in range(80))
+        (tmp_path / f"{name}.csv").write_text("\n".join(["student,time,action,score", *rows]), encoding="utf-8")
+    ingest(tmp_path.glob("*.csv"), tmp_path / "store", workers=0)
+    study = load_study(Store.open(tmp_path / "store"), "default")
+    results = analyze_study(study, ChainOptions(**QUICK), families=["markov"])
+    assert set(results[STEP_TIMES]["mean"]) == {4}
+    assert results[VERDICTS]["students"][0] == 16

@@ -14,11 +14,12 @@ from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.cohort import COHORT, Stage
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.declare import Table
-from tinkertrace_schemas.recordings import COVARIATES, PEOPLE, RECORDINGS, SCORES, TASK_PERIODS, WORKSHOPS
+from tinkertrace_schemas.problems import Code
+from tinkertrace_schemas.recordings import COVARIATES, PEOPLE, PROBLEMS, RECORDINGS, SCORES, TASK_PERIODS, WORKSHOPS
 from tinkertrace_schemas.vocabulary import WHOLE_RECORDING_TASK, Action, FileKind, SourceName, Status, Times
 
 _TRACED_EDITS = 8
-_SMALL_TABLES = (WORKSHOPS, RECORDINGS, TASK_PERIODS, SCORES, PEOPLE, COVARIATES)
+_SMALL_TABLES = (WORKSHOPS, RECORDINGS, TASK_PERIODS, SCORES, PEOPLE, COVARIATES, PROBLEMS)
 
 
 def load_study(store: Store, name: str, covariates: Collection[str] = ()) -> Study:
@@ -69,6 +70,9 @@ def _assemble(
     workshops = tables[WORKSHOPS]
     columns = vocabulary_of(workshops).columns
     parts = [part.select(columns).sort(*RECORDING, "seq") for part in actions] or [ACTIONS.empty().select(columns)]
+    # Numbers of an unknown unit have put the actions in order. As seconds, they would make every stated time wrong.
+    if untimed := tables[PROBLEMS].filter(code=Code.TIME_UNIT)["workshop"].to_list():
+        parts = [part.with_columns(pl.when(~pl.col("workshop").is_in(untimed)).then("timestamp")) for part in parts]
     members = find_members(tables[RECORDINGS], tables[SCORES], tables[PEOPLE], tables[COVARIATES])
     recorded = workshops.filter(source=SourceName.RECORDINGS.value)["workshop"].to_list()
     traces = pl.concat(_traces(part.filter(pl.col("workshop").is_in(recorded))) for part in parts)

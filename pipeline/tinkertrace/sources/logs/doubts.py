@@ -113,6 +113,7 @@ def _time_unit(events: pl.DataFrame) -> Iterator[Problem]:
     if usual is not None and not LIKELY_SECONDS[0] <= usual <= LIKELY_SECONDS[1]:
         yield Problem(
             Code.TIME_UNIT,
-            f"The times are plain numbers, usually {usual:.3g} apart, which is unlikely for seconds. Give their unit "
-            "with `time_unit` in workshop.toml, or with --time-unit: ms, s or min.",
+            f"The times are plain numbers, usually {usual:.3g} apart, which is unlikely for seconds. They count "
+            "only for the order until you give their unit with `time_unit` in workshop.toml, or with --time-unit: "
+            "ms, s or min.",
         )
