@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from tinkertrace_schemas.columns import REASON, STUDENT, STUDY, WORKSHOP, count, number, share
+from tinkertrace_schemas.columns import OUTCOMES, REASON, STUDENT, STUDY, WORKSHOP, count, number, share
 from tinkertrace_schemas.declare import Column, Holds, Table
 
 LAYERS = ("family", "outcome", "action", "component")
@@ -147,7 +147,7 @@ FEATURE_SETS = Table(
         Column("has_structure", "boolean", "True if the clusters are distinct groups, not cuts through a continuum."),
         number("stability", "The mean adjusted Rand index between these clusters and those of resamples."),
         number("agreement", "The mean information, in bits, that these clusters share with other sets' clusters."),
-        Column("outcome", "text", "The column of the scores that was tested.", nullable=True, values=("score", "post")),
+        Column("outcome", "text", "The column of the scores that was tested.", nullable=True, values=OUTCOMES),
         Column("covariates", "text list", "What it was adjusted for.", nullable=True),
         count("scored", "The recordings in the outcome test.").optional(),
         count("units", "The independent units among them.").optional(),

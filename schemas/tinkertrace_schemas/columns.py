@@ -28,6 +28,9 @@ LINE = Column("line", "integer", "The line or row of that file, from 1.", minimu
 SCORE = Column("score", "number", "The student's score; null if blank or not evaluated.", nullable=True)
 PRE = Column("pre", "number", "The pre-test score.", nullable=True)
 POST = Column("post", "number", "The post-test score.", nullable=True)
+SCORE_NUMBERS = (SCORE.name, PRE.name, POST.name)
+OUTCOMES = (SCORE.name, POST.name)
+"""Those that say what was learnt."""
 GIVEN_GROUP = Column("group", "text", "The group that the scores file gives.", nullable=True, holds=Holds.LABEL)
 CLASS = Column("class", "text", "The school class that the scores file gives.", nullable=True, holds=Holds.CLASS)
 REASON = Column("reason", "text", "Why, in words; null where nothing needs explaining.", nullable=True)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 
-from tinkertrace_schemas.columns import GIVEN_GROUP, STUDY, count, number, share
+from tinkertrace_schemas.columns import GIVEN_GROUP, OUTCOMES, STUDY, count, number, share
 from tinkertrace_schemas.declare import Column, Holds, Table
 
 
@@ -42,7 +42,7 @@ OUTCOME_TESTS = Table(
     "One row, if there are groups and scores: the ANCOVA of the outcome on the group.",
     (
         STUDY,
-        Column("outcome", "text", "The column of the scores that was compared.", values=("score", "post")),
+        Column("outcome", "text", "The column of the scores that was compared.", values=OUTCOMES),
         Column("covariates", "text list", "What it was adjusted for."),
         Column("level", "text", "Whose means were compared.", values=tuple(Level)),
         _STUDENTS,

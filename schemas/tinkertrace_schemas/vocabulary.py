@@ -151,3 +151,4 @@ CATEGORIES = (
     EXTENSION,
 )
 CATEGORY_NAMES = tuple(category.name for category in CATEGORIES)
+CATEGORY_COLOURS = {category.name: category.colour for category in CATEGORIES}

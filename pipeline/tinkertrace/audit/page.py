@@ -11,11 +11,11 @@ import polars as pl
 
 from tinkertrace.audit.items import CODES, UNSURE, Kind
 from tinkertrace.errors import UnreadableError
-from tinkertrace.program.blocks import Block, Program, patch_between, renamed
+from tinkertrace.program.blocks import Block, Program, decode_program, patch_between, renamed
 from tinkertrace.program.drawing import draw, redraw
 from tinkertrace.program.matching import match_ids
 from tinkertrace.program.project import read_project
-from tinkertrace.replay.moments import Row, decode_program
+from tinkertrace.replay.moments import Row
 from tinkertrace.replay.page import write_page
 from tinkertrace.replay.raw import Album, Files, find_recording
 from tinkertrace.sources.recordings.clock import Clock
@@ -72,7 +72,7 @@ def _gestures(rows: Sequence[Row], folder: Folder, files: Files, album: Album) -
     """From the raw files alone, since the store keeps only the saves in which an edit was found."""
     settings, student = folder.settings, rows[0]["student"]
     scale, offset = settings.pixels_of(student)
-    clock = Clock(settings, settings.of(student).clock_offset_seconds or 0)
+    clock = Clock.of(settings, student)
     shots = read_timed_files(of_kind(list(files.values()), FileKind.SCREENSHOT), clock).kept
     times = [shot.time_us for shot in shots]
 

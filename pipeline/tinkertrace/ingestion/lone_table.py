@@ -8,16 +8,18 @@ from typing import Any, get_args
 
 import polars as pl
 
-from tinkertrace.errors import Problem, TinkertraceError, UsageError
+from tinkertrace.errors import TinkertraceError, UsageError
 from tinkertrace.ingestion.outcome import describe_problems
 from tinkertrace.ingestion.unstored import validated
 from tinkertrace.settings_file import convert_settings
+from tinkertrace.sources.accounting import problem_lines
 from tinkertrace.sources.logs.assemble import assemble
 from tinkertrace.sources.logs.settings import EventColumn, LogSettings
 from tinkertrace.sources.logs.workshop import open_log
 from tinkertrace.sources.source import Given, Tables, Terms
 from tinkertrace.tables.score_cells import own_headers
 from tinkertrace_schemas.actions import ACTIONS
+from tinkertrace_schemas.columns import OUTCOMES
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.problems import Code, Effect, codes_with
 from tinkertrace_schemas.recordings import PROBLEMS, SCORES, WORKSHOPS
@@ -27,7 +29,6 @@ Named = dict[str, list[str]]
 
 TIME_DOUBTS = (Code.AMBIGUOUS_TIME, Code.TIME_UNIT)
 """What an analysis of pauses cannot pass over."""
-_OUTCOMES = ("score", "post")
 _SHOWN_PROBLEMS = 10
 
 
@@ -77,8 +78,8 @@ def read_lone_table(
     strangers = problems.filter(code=Code.UNMATCHED_SCORE)["student"].drop_nulls().n_unique()
     problems = problems.remove(code=Code.UNMATCHED_SCORE)
     is_refused = pl.col("code").is_in([*codes_with(Effect.LOSS), *refused])
-    for row in problems.filter(is_refused).select("code", "message", "file", "line").head(1).rows():
-        raise TinkertraceError(Problem(*row).describe())
+    if refusals := problem_lines(problems.filter(is_refused).head(1)):
+        raise TinkertraceError(refusals[0])
     notes = [
         *assembled.notes,
         *map(str.strip, describe_problems(problems.remove(pl.col("student").is_not_null()), _SHOWN_PROBLEMS)),
@@ -98,8 +99,8 @@ def read_lone_table(
 
 def _settings(named: Named, others: Mapping[str, Any], *, has_scores: bool) -> LogSettings:
     # An outcome that the caller names is not displaced by the other, which merely has a usual header.
-    if any(map(named.get, _OUTCOMES)):
-        named = {column: [] for column in _OUTCOMES} | named
+    if any(map(named.get, OUTCOMES)):
+        named = {column: [] for column in OUTCOMES} | named
     of_scores = {column: headers for column, headers in named.items() if has_scores and column in own_headers()}
     of_events = {column: headers for column, headers in named.items() if not of_scores.get(column)}
     given = {key: value for key, value in others.items() if value is not None}

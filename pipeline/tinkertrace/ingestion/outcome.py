@@ -8,8 +8,9 @@ from typing import TypeVar
 import polars as pl
 from polars.exceptions import PanicException
 
-from tinkertrace.errors import Problem, TinkertraceError, describe_error
+from tinkertrace.errors import TinkertraceError, describe_error
 from tinkertrace.names import printable
+from tinkertrace.sources.accounting import problem_lines
 from tinkertrace.store.store import Store
 from tinkertrace_schemas.problems import Effect, codes_with
 from tinkertrace_schemas.recordings import FILES, PROBLEMS, RECORDINGS
@@ -115,8 +116,7 @@ def describe_problems(problems: pl.DataFrame, limit: int) -> list[str]:
     problems = problems.remove(pl.col("code").is_in(codes_with(Effect.FAILED)))
     few = problems.filter(pl.int_range(pl.len()).over("code", "file") < _PER_FILE)
     varied = few.sort(pl.int_range(pl.len()).over("code"), maintain_order=True).head(limit)
-    rows = varied.select("student", "code", "message", "file", "line").iter_rows()
-    return _listing([Problem(*problem).describe(student) for student, *problem in rows], problems.height, PROBLEMS.name)
+    return _listing(problem_lines(varied), problems.height, PROBLEMS.name)
 
 
 def _listing(lines: list[str], count: int, table: str) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from tinkertrace.errors import Problem, TinkertraceError
+from tinkertrace.errors import TinkertraceError
 from tinkertrace.ingestion.lineage import is_another, new_names
+from tinkertrace.sources.accounting import problem_lines
 from tinkertrace.sources.recordings.listing import STREAM_COUNTS, STREAMS
 from tinkertrace.sources.settings import SETTINGS_FILE
 from tinkertrace.store.generation import Generation
@@ -146,5 +147,4 @@ def _cause(stored: Generation, staged: Generation) -> str:
     is_named = pl.col("file").is_in(unread["file"].implode())
     has_failed = pl.col("file").is_null() & pl.col("student").is_in(unread["student"].drop_nulls().implode())
     problems = staged[PROBLEMS].filter(is_named | has_failed).sort(pl.col("file").is_null(), maintain_order=True)
-    rows = pl.concat([problems, _bad_rows(staged)]).head(1).select("student", "code", "message", "file", "line").rows()
-    return "".join(f"{Problem(*problem).describe(student)} " for student, *problem in rows)
+    return "".join(f"{line} " for line in problem_lines(pl.concat([problems, _bad_rows(staged)]).head(1)))

@@ -13,7 +13,7 @@ from tinkertrace.live.laptop import FAULTS, Laptop
 from tinkertrace.live.share import Share
 from tinkertrace.live.states import LEAD_SECONDS, State, last_stretch, state_of, time_on
 from tinkertrace.live.tasks import Tasks, read_tasks_of_class
-from tinkertrace.live.work import Progress, Work
+from tinkertrace.live.work import Work, WorkMeter
 from tinkertrace.names import printable
 from tinkertrace.program.stretches import Rule, Stretch
 from tinkertrace.program.tolerance import Tolerance
@@ -76,7 +76,7 @@ class Classroom:
         self._rule = Rule(idle_seconds, options.stuck_seconds, options.stuck_actions)
         self._tolerance = Tolerance(options.tolerance, options.margins, options.ignore)
         self._tasks = Tasks({}, {}, [])
-        self._progress: dict[str, Progress] = {}
+        self._meters: dict[str, WorkMeter] = {}
         self._stretches: dict[str, tuple[Work, object, Stretch | None]] = {}
         self._tasks_key: object = None
         self._polled_at = clock()
@@ -112,7 +112,7 @@ class Classroom:
         for student in sorted({*workshop.students, *self.laptops}):
             known = self.laptops.get(student)
             if self.share.is_excluded(student):
-                for kept in (self.laptops, self._progress, self._stretches):
+                for kept in (self.laptops, self._meters, self._stretches):
                     kept.pop(student, None)
             elif student in workshop.students and not (known and known.stays_in(workshop, self.clock())):
                 self.laptops[student] = Laptop(workshop, student, is_from_before=is_from_before or bool(known))
@@ -168,12 +168,12 @@ class Classroom:
 
     def _judge(self, student: str) -> Status:
         laptop, now = self.laptops[student], self.clock()
-        recording, progress = laptop.recording, self._progress.get(student)
-        if not progress or not progress.holds_for(recording, self._tasks):
-            progress = self._progress[student] = Progress(recording, self._tasks)
-        work, known = progress.at(time_on(laptop)), self._stretches.get(student)
+        recording, meter = laptop.recording, self._meters.get(student)
+        if not meter or not meter.holds_for(recording, self._tasks):
+            meter = self._meters[student] = WorkMeter(recording, self._tasks)
+        work, known = meter.at(time_on(laptop)), self._stretches.get(student)
         if not known or known[0] is not work or known[1] != laptop.heartbeat:
             known = self._stretches[student] = work, laptop.heartbeat, last_stretch(laptop, work, self._rule)
         state, reason = state_of(laptop, work, known[2], now, self._rule)
         time_s = time_on(laptop) + now - laptop.heard_at
-        return Status(student, state, reason, work, time_s, recording.actions, progress.periods)
+        return Status(student, state, reason, work, time_s, recording.actions, meter.periods)

@@ -12,6 +12,7 @@ from tinkertrace.errors import describe_error
 from tinkertrace.live.recording import Recording
 from tinkertrace.live.watch import Watch
 from tinkertrace.names import printable
+from tinkertrace.sources.recordings.clock import Clock
 from tinkertrace.sources.recordings.workshop import Folder, student_settings
 from tinkertrace_schemas.vocabulary import HEARTBEAT_FILE, Beat, FileKind
 
@@ -114,7 +115,7 @@ class Laptop:
                 return
             with open(path, "rb") as file:
                 beat, *times_ms = file.read(_HEARTBEAT_BYTES).decode().split()
-            offset = self.recording.workshop.settings.of(self.recording.student).clock_offset_seconds or 0
+            offset = Clock.of(self.recording.workshop.settings, self.recording.student).offset_seconds
             since_s, now_s = (int(time_ms) / 1000 + offset for time_ms in times_ms)
             if (heartbeat := Heartbeat(Beat(beat), since_s, now_s)) != self.heartbeat:
                 self.heartbeat = heartbeat

@@ -36,7 +36,7 @@ def held(file: RawFile, data: bytes) -> Held:
 
 
 @dataclass
-class Log:
+class GrowingLog:
     file: RawFile
     data: bytearray
     header: bytes | None = None
@@ -64,7 +64,7 @@ class Log:
 
 class Memory:
     def __init__(self, button: Button) -> None:
-        self.logs: dict[str, Log] = {}
+        self.logs: dict[str, GrowingLog] = {}
         self.stamps: dict[str, Stamp] = {}
         """Of the snapshots and screenshots, as last listed. What was read under another stamp is read again."""
         self.unfinished: set[str] = set()
@@ -93,7 +93,7 @@ class Memory:
                     log.data += added
                     return None if log.header is None else added
                 stream.seek(0)
-            self.logs[file.file] = Log(file, bytearray(stream.read(file.size)))
+            self.logs[file.file] = GrowingLog(file, bytearray(stream.read(file.size)))
         return None
 
     def read_save(self, snapshot: TimedFile, _: Project | None) -> Project:

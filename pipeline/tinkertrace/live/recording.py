@@ -135,7 +135,7 @@ class Recording:
         self.memory.stamps = {file.file: stamp_of(file) for file in files if file.kind in TIMED}
         in_memory = {name: held(log.file, bytes(log.data)) for name, log in self.memory.logs.items()}
         streams = read_streams(settings, self.student, [in_memory.get(file.file, file) for file in files])
-        clock = Clock(settings, settings.of(self.student).clock_offset_seconds or 0)
+        clock = Clock.of(settings, self.student)
         clock.day = settings.date or (streams.start and clock.date_of(streams.start))
         timed = {FileKind.SNAPSHOT: streams.snapshots, FileKind.SCREENSHOT: streams.screenshots}
         none = self.actions.clear().drop("seq")

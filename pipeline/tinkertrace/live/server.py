@@ -5,9 +5,7 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 
-import jinja2
 import msgspec
 import uvicorn
 from starlette.applications import Starlette
@@ -19,7 +17,8 @@ from starlette.routing import Route
 
 from tinkertrace.errors import UsageError
 from tinkertrace.live.board import Board
-from tinkertrace_schemas.vocabulary import CATEGORIES
+from tinkertrace.replay.page import page_template
+from tinkertrace_schemas.vocabulary import CATEGORY_COLOURS
 
 HOST = "127.0.0.1"
 _REFUSAL = "Open the whole address that `tinkertrace live` printed, with its token."
@@ -50,7 +49,7 @@ def serving(board: Board, port: int = 0, token: str | None = None) -> Iterator[s
 
 def _app(board: Board, token: str) -> Starlette:
     nonce = secrets.token_urlsafe(16)
-    page = _page(nonce)
+    page = page_template("live/page.html").render(nonce=nonce, colours=CATEGORY_COLOURS)
     headers = {
         "Cache-Control": "no-store",
         "Referrer-Policy": "no-referrer",
@@ -86,12 +85,3 @@ def _app(board: Board, token: str) -> Starlette:
 
 def _json(value: object) -> Response:
     return Response(msgspec.json.encode(value), media_type="application/json")
-
-
-def _page(nonce: str) -> str:
-    def asset(name: str) -> str:
-        return (files("tinkertrace") / name).read_text(encoding="utf-8")
-
-    colours = {category.name: category.colour for category in CATEGORIES}
-    template = jinja2.Template(asset("live/page.html"), autoescape=True, undefined=jinja2.StrictUndefined)
-    return str(template.render(asset=asset, nonce=nonce, colours=colours))

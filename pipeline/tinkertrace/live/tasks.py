@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
-import msgspec
 import polars as pl
 
 from tinkertrace.errors import TinkertraceError
 from tinkertrace.live.recording import Recording
-from tinkertrace.program.blocks import Program
+from tinkertrace.program.blocks import decode_program
 from tinkertrace.program.scripts import scripts_of
 from tinkertrace.program.similarity import Solution
 from tinkertrace.program.tolerance import Tolerance
@@ -61,6 +60,6 @@ def read_tasks_of_class(
     tasks = {*named, *(task for own in periods.values() for task in own["task"])} or {WHOLE_RECORDING_TASK}
     solutions = defaultdict(list)
     for task, program in shared.solutions(sorted(tasks)).select("task", "program").iter_rows():
-        solutions[task].append(Solution(scripts_of(msgspec.json.decode(program, type=Program)), tolerance))
+        solutions[task].append(Solution(scripts_of(decode_program(program)), tolerance))
     notices += [problem.describe() for _, problem in shared.problems if problem.code is not Code.UNMATCHED_SOLUTION]
     return Tasks(periods, dict(solutions), notices)

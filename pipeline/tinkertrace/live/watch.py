@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tinkertrace.names import printable
-from tinkertrace.sources.files import RawFile, is_system_name
+from tinkertrace.sources.files import RawFile, is_system_name, raw_file
 from tinkertrace.sources.recordings.listing import TIMED, Patterns, kinds_in_folder
 
 Stamp = tuple[int, int]
@@ -96,8 +96,7 @@ class Watch:
             self._folders.setdefault(path, _Listed(file))
         elif stat.S_ISREG(state.st_mode) and (not known or stamp_of(known) != (state.st_size, state.st_mtime_ns)):
             kind, reason = self._kind_of(file[self._start :])
-            found = RawFile(file, path, state.st_size, state.st_mtime_ns, state.st_ctime_ns, kind, reason)
-            self._files[path] = self._changed[path] = found
+            self._files[path] = self._changed[path] = raw_file(file, path, state, kind, reason)
             if kind in TIMED:
                 self._young.append(path)
             elif not reason:

@@ -43,7 +43,7 @@ class Work:
     """With the closest solution, if the task has one."""
 
 
-class Progress:
+class WorkMeter:
     """One recording under one reading of the class's files. Each save is compared with the solutions once."""
 
     def __init__(self, recording: Recording, tasks: Tasks) -> None:

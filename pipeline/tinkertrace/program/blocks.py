@@ -43,6 +43,7 @@ Program = dict[str, Block]
 Patch = dict[str, Block | None]
 """The blocks that differ in another program; None for one that it lacks."""
 
+decode_program = msgspec.json.Decoder(Program).decode
 _CATEGORY_BY_PREFIX = {prefix: category.name for category in CATEGORIES for prefix in category.prefixes}
 
 
@@ -130,3 +131,8 @@ def renamed(program: Program, ids: Mapping[str, str]) -> Program:
         )
         for block_id, block in program.items()
     }
+
+
+def encode_program(program: Program) -> str:
+    """As the store holds it."""
+    return msgspec.json.encode(program).decode()

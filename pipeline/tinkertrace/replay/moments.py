@@ -7,15 +7,13 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from tinkertrace.program.blocks import Program
+from tinkertrace.program.blocks import Program, decode_program
 from tinkertrace.program.drawing import Drawing, redraw
 from tinkertrace.store.saves import with_saves
 from tinkertrace.study.wording import counted, task_title
 from tinkertrace_schemas.vocabulary import Action, Scope, SourceName, Times, Verdict
 
 Row = dict[str, Any]
-
-decode_program = msgspec.json.Decoder(Program).decode
 
 
 class Moment(msgspec.Struct, omit_defaults=True):

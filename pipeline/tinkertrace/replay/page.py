@@ -11,13 +11,22 @@ from markupsafe import Markup
 
 from tinkertrace.replay.raw import Picture
 from tinkertrace.store.files import make_private, replacing
-from tinkertrace_schemas.vocabulary import CATEGORIES
+from tinkertrace_schemas.vocabulary import CATEGORY_COLOURS
 
 PAGE_SUFFIXES = (".html", ".htm")
 
 
 def write_page(path: Path, template: str, data: Mapping[str, Any], pictures: Sequence[Picture], **words: Any) -> None:
     """For its owner alone. The template gets `words`, and its script gets `data`."""
+    # With no `<`, nothing in the data can end the element that holds it.
+    text = msgspec.json.encode({"colours": CATEGORY_COLOURS, **data}).decode().replace("<", "\\u003c")
+    pieces = page_template(template).generate(data=Markup(text), pictures=pictures, **words)
+    with replacing(path, guard=make_private) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(pieces)
+
+
+def page_template(name: str) -> jinja2.Template:
+    """By its path in the package. With `asset` it takes in another file as it is."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tinkertrace", ""),
         autoescape=True,
@@ -25,12 +34,7 @@ def write_page(path: Path, template: str, data: Mapping[str, Any], pictures: Seq
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    colours = {category.name: category.colour for category in CATEGORIES}
-    # With no `<`, nothing in the data can end the element that holds it.
-    text = msgspec.json.encode({"colours": colours, **data}).decode().replace("<", "\\u003c")
-    pieces = environment.get_template(template).generate(data=Markup(text), pictures=pictures, asset=_asset, **words)
-    with replacing(path, guard=make_private) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(pieces)
+    return environment.get_template(name, globals={"asset": _asset})
 
 
 def _asset(name: str) -> Markup:

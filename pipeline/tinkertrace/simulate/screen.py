@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tinkertrace.simulate.canvas import INDENT, ROW_HEIGHT, Block
 from tinkertrace.simulate.palette import BY_CATEGORY, KINDS, Kind
 from tinkertrace.simulate.png import Strip, compress_strip, join_strips
-from tinkertrace_schemas.vocabulary import CATEGORIES
+from tinkertrace_schemas.vocabulary import CATEGORY_COLOURS
 
 Point = tuple[int, int]
 Image = NDArray[np.uint8]
@@ -35,7 +35,6 @@ _STRIP_HEIGHT = 32
 _ROW = round(ROW_HEIGHT * ZOOM)
 _HAT_CAP = 14
 _WHITE, _YELLOW, _PRESSED = "#FFFFFF", "#FFD500", "#E6C000"
-_COLOURS = {category.name: category.colour for category in CATEGORIES}
 
 
 class Sprite(NamedTuple):
@@ -97,7 +96,7 @@ def _empty_app() -> Image:
     image[:, :60] = image[: CANVAS[1]] = 255
     image[CANVAS[1]] = 220
     for category, centre in PALETTE_DOTS.items():
-        cv2.circle(image, centre, 11, _rgb(_COLOURS[category]), -1)
+        cv2.circle(image, centre, 11, _rgb(CATEGORY_COLOURS[category]), -1)
     for kind, corner in PALETTE_BLOCKS.items():
         _paste(image, _sprite(kind, corner, 1))
     cv2.circle(image, CONNECT, 23, _rgb(_YELLOW), -1)
@@ -126,7 +125,7 @@ def _picture(what: Kind | str, rows: int) -> tuple[Image, Image]:
 
 
 def _block_picture(kind: Kind, rows: int) -> Image:
-    colour = _rgb(_COLOURS[kind.category])
+    colour = _rgb(CATEGORY_COLOURS[kind.category])
     top = _HAT_CAP if kind.shape == "hat" else 0
     width, height = (120, _ROW - 8) if kind.shape == "condition" else (190, rows * _ROW)
     picture = np.zeros((top + height, width, 3), np.uint8)

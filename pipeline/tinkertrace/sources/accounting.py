@@ -1,5 +1,6 @@
-"""The rows that account for raw files and their problems."""
+"""The rows that account for a workshop, its raw files and their problems."""
 
+import datetime as dt
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 
@@ -7,10 +8,27 @@ import polars as pl
 
 from tinkertrace.errors import Problem, TinkertraceError, UnreadableError
 from tinkertrace.sources.files import RawFile
+from tinkertrace.sources.settings import WorkshopSettings
 from tinkertrace.sources.source import Tables
 from tinkertrace_schemas.problems import Code, Effect, Skip
-from tinkertrace_schemas.recordings import FILES, PROBLEMS, RECORDINGS
-from tinkertrace_schemas.vocabulary import FileOutcome, Status
+from tinkertrace_schemas.recordings import FILES, PROBLEMS, RECORDINGS, WORKSHOPS
+from tinkertrace_schemas.vocabulary import FileOutcome, Status, Times
+
+
+def workshop_row(
+    settings: WorkshopSettings, date: dt.date | None, times: Times, *, is_merged: bool = True
+) -> pl.DataFrame:
+    about = {
+        "study": settings.study,
+        "date": date,
+        "timezone": settings.timezone,
+        "max_score": settings.max_score,
+        "is_simulated": settings.simulated,
+        "is_merged": is_merged,
+        "source": settings.source.value,
+        "times": times.value,
+    }
+    return WORKSHOPS.from_rows([about])
 
 
 def file_rows(files: Sequence[RawFile], unread: Collection[str], skipped: Mapping[str, Skip]) -> pl.DataFrame:
@@ -35,6 +53,12 @@ def problem_rows(problems: Iterable[tuple[str | None, Problem]]) -> pl.DataFrame
     return PROBLEMS.from_rows(
         {"student": student, **asdict(problem), "code": problem.code.value} for student, problem in problems
     )
+
+
+def problem_lines(problems: pl.DataFrame) -> list[str]:
+    """Rows of `problems` in words, each after its place."""
+    rows = problems.select("student", "code", "message", "file", "line").iter_rows()
+    return [Problem(*problem).describe(student) for student, *problem in rows]
 
 
 def failed(workshop: str, student: str, files: Sequence[RawFile], error: str | TinkertraceError) -> Tables:

@@ -1,5 +1,9 @@
 """A raw file as a listing finds it."""
 
+import fnmatch
+import os
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tinkertrace.sources.zips import Members, content
@@ -9,6 +13,7 @@ from tinkertrace_schemas.vocabulary import FileKind
 LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", "Icon\r"})
 """What a file manager leaves in any folder that it shows."""
 _SYSTEM = {name.lower() for name in (*LITTER, "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir")}
+SCORES_NAME = re.compile(r"(?i)(?:^|[\W_])scores?(?:$|[\W\d_])")
 
 
 class RawFile(NamedTuple):
@@ -31,3 +36,12 @@ class RawFile(NamedTuple):
 
 def is_system_name(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _SYSTEM
+
+
+def raw_file(file: str, path: str, state: os.stat_result, kind: FileKind, reason: Skip | None = None) -> RawFile:
+    return RawFile(file, path, state.st_size, state.st_mtime_ns, state.st_ctime_ns, kind, reason)
+
+
+def any_of(globs: Iterable[str]) -> re.Pattern[str]:
+    """Matches the files that these patterns of workshop.toml name, at any depth. There must be one."""
+    return re.compile("|".join(f"(?:.*/)?{fnmatch.translate(glob)}" for glob in globs), re.IGNORECASE)

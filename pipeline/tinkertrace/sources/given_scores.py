@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from tinkertrace.names import printable
-from tinkertrace.sources.files import RawFile
+from tinkertrace.sources.files import RawFile, raw_file
 from tinkertrace.sources.source import Workshop
 from tinkertrace_schemas.vocabulary import FileKind
 
@@ -13,9 +13,9 @@ def with_given_scores(workshop: Workshop, files: Sequence[RawFile]) -> list[RawF
     """The workshop's own `files`, and the caller's scores if none of them is. That file is known by its name alone."""
     if workshop.scores is None or any(file.kind is FileKind.SCORES and not file.reason for file in files):
         return list(files)
-    path, state = workshop.scores, workshop.scores.stat()
+    path = workshop.scores
     others = [file for file in files if os.path.realpath(file.path) != os.path.realpath(path)]
     name = printable(path.name)
     if any(file.file == name for file in others):
         name = f"--scores {name}"
-    return [*others, RawFile(name, str(path), state.st_size, state.st_mtime_ns, state.st_ctime_ns, FileKind.SCORES)]
+    return [*others, raw_file(name, str(path), path.stat(), FileKind.SCORES)]

@@ -2,15 +2,17 @@
 
 import datetime as dt
 import zoneinfo
+from collections.abc import Sequence
 from functools import cache
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Self
 
 from msgspec import Meta, Struct
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
-from tinkertrace.errors import UsageError
-from tinkertrace.names import suggestion
-from tinkertrace.tables.times import DateOrder
+from tinkertrace.errors import TinkertraceError, UsageError
+from tinkertrace.names import printable, suggestion
+from tinkertrace.tables.times import DateOrder, date_in_name
 from tinkertrace_schemas.vocabulary import DEFAULT_STUDY, SourceName
 
 SETTINGS_FILE = "workshop.toml"
@@ -35,6 +37,15 @@ class WorkshopSettings(Struct, frozen=True):
         force_setattr(self, "name", self.name and self.name.strip())
         force_setattr(self, "study", self.study.strip())
         force_setattr(self, "timezone", self.timezone and known_timezone(self.timezone))
+
+    def completed(self, label: str, timezone: str | None) -> Self:
+        """With the date in the name of its folder or file, and the caller's time zone, where it has none."""
+        return replace(self, timezone=self.timezone or timezone, date=self.date or date_in_name(label))
+
+
+def refuse_differing(settings: Sequence[object], folder: Path) -> None:
+    if any(other != settings[0] for other in settings):
+        raise TinkertraceError(f"{printable(folder.name)} has several {SETTINGS_FILE} files that differ. Keep one.")
 
 
 @cache

@@ -3,9 +3,8 @@
 import polars as pl
 
 from tinkertrace.names import student_key
-from tinkertrace_schemas.columns import RECORDING
+from tinkertrace_schemas.columns import RECORDING, SCORE_NUMBERS
 
-OUTCOMES = ("score", "pre", "post")
 _MEMBER = [*RECORDING, "person"]
 
 
@@ -23,7 +22,7 @@ def find_members(
     recordings: pl.DataFrame, scores: pl.DataFrame, people: pl.DataFrame, covariates: pl.DataFrame
 ) -> pl.DataFrame:
     """A row per recording and person, with their scores, `group`, `class`, `score_reason` and covariates."""
-    given = _own_scores(scores).select(*_MEMBER, *OUTCOMES, "group", "class", "score_reason")
+    given = _own_scores(scores).select(*_MEMBER, *SCORE_NUMBERS, "group", "class", "score_reason")
     for (name,), rows in sorted(covariates.partition_by("covariate", as_dict=True).items()):
         # A column may read as numbers in one workshop and as labels in another.
         as_label = pl.coalesce("label", pl.col("number").cast(pl.String).str.strip_suffix(".0"))
@@ -88,7 +87,7 @@ def team_outcomes(members: pl.DataFrame) -> pl.DataFrame:
     """A row per recording. Its scores are its members' means, and it has a group only if they share one."""
     groups = pl.col("group").drop_nulls()
     return members.group_by(RECORDING).agg(
-        pl.mean(*OUTCOMES),
+        pl.mean(*SCORE_NUMBERS),
         pl.min("class"),
         group=pl.when(groups.n_unique() == 1).then(groups.first()),
         score_reason=pl.when(groups.n_unique() > 1)

@@ -9,8 +9,8 @@ import polars as pl
 from tinkertrace.sources.logs.vocabulary import EVENTS
 from tinkertrace.sources.recordings.vocabulary import BLOCKS
 from tinkertrace.sources.vocabulary import Vocabulary
-from tinkertrace.study.people import OUTCOMES, pooled, teams
-from tinkertrace_schemas.columns import RECORDING
+from tinkertrace.study.people import pooled, teams
+from tinkertrace_schemas.columns import RECORDING, SCORE_NUMBERS
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.vocabulary import SourceName
 
@@ -56,7 +56,7 @@ class Study:
         """A row per `learner`, with the `unit` and `stratum` for tests of the scores, or of the given groups."""
         ids = self.cohort.filter("is_included").group_by("learner")
         unit, stratum = ("group_unit", "group_stratum") if by_group else ("unit", "stratum")
-        learners = ids.agg(pl.first(*OUTCOMES, "group"), unit=pl.first(unit), stratum=pl.first(stratum))
+        learners = ids.agg(pl.first(*SCORE_NUMBERS, "group"), unit=pl.first(unit), stratum=pl.first(stratum))
         covariates = self.members.group_by("learner").agg(pooled(self.members, name) for name in self.covariates)
         return learners.join(covariates, on="learner").sort("learner")
 

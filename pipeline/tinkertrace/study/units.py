@@ -6,10 +6,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from tinkertrace.null import FEWEST_UNITS, Null
-from tinkertrace.study.people import OUTCOMES, keyed, teams
+from tinkertrace.study.people import keyed, teams
 from tinkertrace.study.study import Study
 from tinkertrace.study.wording import counted, plural
-from tinkertrace_schemas.columns import RECORDING
+from tinkertrace_schemas.columns import RECORDING, SCORE_NUMBERS
 
 _DECLARE = "If they are different children, say so with a `person` column in the scores."
 # In standard errors. Strangers' scores go together this well in about one study of a hundred.
@@ -22,18 +22,18 @@ _NAMESAKE = ("name", "class_key", "group")
 def find_units(recordings: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
     """The cohort's ids and strata. `recordings` come with their scores, `group`, `class` and `action_count`."""
     # Ids follow what a pseudonymous export shows anyway. In the order of names, they would give the names away.
-    rows = recordings.sort("action_count", *OUTCOMES, *RECORDING).with_row_index("row")
+    rows = recordings.sort("action_count", *SCORE_NUMBERS, *RECORDING).with_row_index("row")
     rows = rows.with_columns(name=keyed(rows["student"]), class_key=keyed(rows["class"]))
     rows = rows.with_columns(lesson=pl.min("row").over("workshop", "class_key"))
     rows = rows.join(teams(members), on=RECORDING, how="left", maintain_order="left")
     persons = members.drop_nulls("person").join(rows.select(*RECORDING, "row", "lesson"), on=RECORDING)
     by_person = _chained(persons, "person")
     is_undeclared = pl.col("team").is_null()
-    has_outcome = pl.any_horizontal(pl.col(*OUTCOMES, "group").is_not_null())
+    has_outcome = pl.any_horizontal(pl.col(*SCORE_NUMBERS, "group").is_not_null())
     may_be_one_child = is_undeclared | (is_undeclared & has_outcome).any().over("name")
     namesakes = rows.filter(may_be_one_child)
     rows = rows.with_columns(
-        learner=_joined(rows, _chained(rows.drop_nulls("team"), "team", *OUTCOMES, "group")),
+        learner=_joined(rows, _chained(rows.drop_nulls("team"), "team", *SCORE_NUMBERS, "group")),
         unit=_joined(rows, by_person, _chained(namesakes, "name")),
         stratum=_strata(rows, persons),
     )
@@ -46,8 +46,8 @@ def find_units(recordings: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
     # Classes of one name and group whose students have the same names may be one class in several lessons.
     alike = namesakes.with_columns(pl.max("group").over("lesson"))
     if _are_seats(alike):
-        scored = alike.filter(pl.any_horizontal(pl.col(OUTCOMES).is_not_null()))
-        alike = _overlaps(scored, *_NAMESAKE, *OUTCOMES).filter(pl.col("shared") >= _REPEATED * pl.col("smaller"))
+        scored = alike.filter(pl.any_horizontal(pl.col(SCORE_NUMBERS).is_not_null()))
+        alike = _overlaps(scored, *_NAMESAKE, *SCORE_NUMBERS).filter(pl.col("shared") >= _REPEATED * pl.col("smaller"))
     else:
         alike = _overlaps(alike, *_NAMESAKE).filter(2 * pl.col("shared") > pl.col("smaller"))
     classes = _joined(rows, _chained(rows, "lesson"), by_person, alike)
@@ -58,7 +58,7 @@ def find_units(recordings: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
 
 def _are_seats(rows: pl.DataFrame) -> bool:
     """Whether the names are of seats, not children: most occur in several groups, and namesakes are not alike."""
-    measures = [name for name in OUTCOMES if rows[name].n_unique() > 1]
+    measures = [name for name in SCORE_NUMBERS if rows[name].n_unique() > 1]
     if rows["class_key"].count() and not measures:
         return False
     ranks = [pl.col(name).rank().over("lesson") for name in measures or ["action_count"]]

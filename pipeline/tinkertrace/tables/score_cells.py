@@ -12,9 +12,9 @@ from tinkertrace.tables.numbers import is_blank, is_missing, parse_numbers
 from tinkertrace.tables.reader import read_table, rows_of_workshop
 from tinkertrace.tables.spellings import STUDENT_HEADERS, TASK_HEADERS, words
 from tinkertrace.tables.text import File
+from tinkertrace_schemas.columns import SCORE_NUMBERS
 from tinkertrace_schemas.problems import Code
 
-NUMBERS = ("score", "pre", "post")
 LABELS = ("group", "class")
 COVARIATE = "covariate:"
 SCORE_COLUMNS = {
@@ -124,7 +124,7 @@ def _refuse_many(count: int, name: str) -> None:
 
 
 def _value_columns(table: pl.DataFrame) -> list[str]:
-    return [column for column in table.columns if column in (*NUMBERS, *LABELS) or column.startswith(COVARIATE)]
+    return [column for column in table.columns if column in (*SCORE_NUMBERS, *LABELS) or column.startswith(COVARIATE)]
 
 
 def _cells(table: pl.DataFrame, column: str, name: str) -> pl.DataFrame:
@@ -132,13 +132,13 @@ def _cells(table: pl.DataFrame, column: str, name: str) -> pl.DataFrame:
         return table[key].set(is_missing(table[key]), None) if key in table.columns else None
 
     text = table[column].alias(column.removeprefix(COVARIATE))
-    is_number = column in NUMBERS or column.startswith(COVARIATE)
+    is_number = column in SCORE_NUMBERS or column.startswith(COVARIATE)
     return table.select(
         "student",
         person=label("person"),
         task=label("task"),
         column=pl.lit(column),
-        text=text.set(is_blank(text), None) if column in NUMBERS else label(column),
+        text=text.set(is_blank(text), None) if column in SCORE_NUMBERS else label(column),
         number=parse_numbers(text, name=name) if is_number else None,
         file=pl.lit(name),
         line="line",

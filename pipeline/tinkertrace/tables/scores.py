@@ -9,13 +9,13 @@ import polars as pl
 from tinkertrace.errors import Problem
 from tinkertrace.names import Names, one_spelling, student_key, suggestion, word_key
 from tinkertrace.tables.numbers import is_blank
-from tinkertrace.tables.score_cells import CELLS, COVARIATE, LABELS, NUMBERS
+from tinkertrace.tables.score_cells import CELLS, COVARIATE, LABELS
+from tinkertrace_schemas.columns import OUTCOMES, SCORE_NUMBERS
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.problems import Code
 from tinkertrace_schemas.recordings import COVARIATES, PEOPLE, SCORES
 
 NOT_EVALUATED = -1
-_OUTCOMES = {"score", "post"}
 _TOTALS = ("total", "totals", "grandtotal", "sum", "overall", "ukupno")
 _AVERAGES = ("average", "mean", "prosjek")
 _SUGGESTED = 50
@@ -65,6 +65,11 @@ def match_scores(
     return Scores(_tabulated(cells), problems, notes)
 
 
+def scored_students(scores: pl.DataFrame) -> set[str]:
+    """Those whom rows of `scores` give anything to be compared by."""
+    return set(scores.filter(pl.any_horizontal(pl.col(*SCORE_NUMBERS, "group").is_not_null()))["student"])
+
+
 def _is(names: pl.Series, test: Callable[[str], bool]) -> pl.Series:
     return names.is_in([name for name in names.drop_nulls().unique() if test(name)]).fill_null(False)
 
@@ -106,7 +111,7 @@ def _by_person(cells: pl.DataFrame, declared: pl.DataFrame, students: Collection
 
 def _not_replaced(own: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
     replaced = set(given.drop_nulls("text")["column"].unique()) - {"student"}
-    replaced |= _OUTCOMES if replaced & _OUTCOMES else set()
+    replaced.update(() if replaced.isdisjoint(OUTCOMES) else OUTCOMES)
     return own.remove(_COLUMN.is_in(replaced))
 
 
@@ -135,7 +140,7 @@ def _matched(cells: pl.DataFrame, students: Collection[str]) -> tuple[pl.DataFra
 def _as_values(cells: pl.DataFrame) -> pl.DataFrame:
     """Gives each cell its `number` or its `label`. A covariate is a number if most of its cells are."""
     is_mostly_numbers = (2 * pl.col("number").count() > pl.col("text").count()).over("column")
-    cells = cells.with_columns(is_number=_COLUMN.is_in(NUMBERS) | is_mostly_numbers)
+    cells = cells.with_columns(is_number=_COLUMN.is_in(SCORE_NUMBERS) | is_mostly_numbers)
     labelled = [
         some.with_columns(label=one_spelling(some["text"]), number=pl.lit(None, pl.Float64))
         for some in cells.remove("is_number").partition_by("column")
@@ -156,7 +161,7 @@ def _bad_numbers(cells: pl.DataFrame) -> Iterator[StudentProblem]:
 def _not_evaluated(cells: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """-1 marks a missing score, unless the scale goes below zero."""
     number, notes = pl.col("number"), []
-    for column in NUMBERS:
+    for column in SCORE_NUMBERS:
         if (marked := cells.filter(column=column, number=NOT_EVALUATED)).is_empty():
             continue
         ours = cells.filter(column=column).drop_nulls("number")
@@ -196,8 +201,8 @@ def _agreed(cells: pl.DataFrame) -> tuple[pl.DataFrame, list[StudentProblem]]:
 
 def _tabulated(cells: pl.DataFrame) -> dict[Table, pl.DataFrame]:
     values = {
-        column: pl.col("number" if column in NUMBERS else "label").filter(_COLUMN.eq(column)).drop_nulls().first()
-        for column in (*NUMBERS, *LABELS)
+        column: pl.col("number" if column in SCORE_NUMBERS else "label").filter(_COLUMN.eq(column)).drop_nulls().first()
+        for column in (*SCORE_NUMBERS, *LABELS)
     }
     is_covariate = _COLUMN.str.starts_with(COVARIATE)
     covariates = cells.filter(is_covariate, pl.any_horizontal(pl.col("number", "label").is_not_null()))

@@ -61,7 +61,7 @@ _FEW_HOURS = 8
 
 
 @dataclass(frozen=True)
-class Times:
+class ParsedTimes:
     values: pl.Series
     """In UTC, with null for what is no time."""
     zoned_count: int
@@ -79,7 +79,7 @@ def parse_times(
     timezone: str | None = None,
     day: dt.date | None = None,
     date_order: DateOrder | None = None,
-) -> Times:
+) -> ParsedTimes:
     """Times in the order in which they happened, if there is one: it settles the hour that autumn repeats.
 
     `day` is the date of a bare clock time, and settles 03/04/2026 if it is one of the two readings.
@@ -93,15 +93,15 @@ def parse_times(
         local = _in_zone(values.set(is_zoned, None), timezone, name).dt.convert_time_zone("UTC")
         in_utc = in_utc.zip_with(is_zoned, local)
     unzoned = is_unzoned.arg_max() if is_unzoned.any() and not timezone else None
-    return Times(in_utc, values.count() - int(is_unzoned.sum()), unzoned, read["nanoseconds"])
+    return ParsedTimes(in_utc, values.count() - int(is_unzoned.sum()), unzoned, read["nanoseconds"])
 
 
 def times_in_names(names: pl.Series) -> pl.Series:
     """The part of each file name that spells a time, or null."""
-    found = names.clear(len(names))
-    for pattern in _IN_NAME:
-        if len(rest := found.is_null().arg_true()):
-            found = found.scatter(rest, names[rest].str.extract(pattern))
+    found = names.str.extract(_IN_NAME[0])
+    for pattern in _IN_NAME[1:]:
+        if found.has_nulls():
+            found = found.scatter(rest := found.is_null().arg_true(), names[rest].str.extract(pattern))
     # A folder has one offset, or two if summer time ends. A counter looks like one only now and then.
     endings = found.drop_nulls().str.extract(_COUNTER_OR_OFFSET, 0)
     is_offset = not endings.has_nulls() and endings.n_unique() <= 2

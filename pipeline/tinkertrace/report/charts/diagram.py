@@ -32,7 +32,7 @@ from tinkertrace.report.charts.style import (
 )
 from tinkertrace.study.chains.options import MOST_DIAGRAM_STATES
 from tinkertrace.study.wording import percent
-from tinkertrace_schemas.vocabulary import CATEGORIES
+from tinkertrace_schemas.vocabulary import CATEGORY_COLOURS
 
 DIAGRAM_STATES = 8
 LEAST_PROBABILITY = 0.15
@@ -41,7 +41,6 @@ SIGNS = {1: "▲", -1: "▼", 0: ""}
 # In pixels. Points are complex numbers, from the panel's centre and with y downwards.
 _NODE, _SPACING, _LONE_WIDTH = 19, 20, 620
 _ALONG, _THINNING = np.linspace(0, 1, 41), 5
-_COLOURS = {category.name: category.colour for category in CATEGORIES}
 
 _Step = tuple[str, str]
 _Line = NDArray[np.complex128]
@@ -125,7 +124,7 @@ def _nodes(states: list[str], width: int) -> tuple[dict[str, dict[str, Any]], in
         nodes[state] = {
             "place": place,
             "label": label,
-            "ring": _COLOURS.get(state.partition(" ")[2], INK),
+            "ring": CATEGORY_COLOURS.get(state.partition(" ")[2], INK),
             "align": "left" if side > 0 else "right",
             **_point("node", place),
             **_point("label", place + complex(side * (_NODE + 4) * fits, -half - lift)),

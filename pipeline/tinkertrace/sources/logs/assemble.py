@@ -8,7 +8,7 @@ import polars as pl
 
 from tinkertrace.errors import TinkertraceError
 from tinkertrace.names import Names, suggestion
-from tinkertrace.sources.accounting import file_rows, problem_rows
+from tinkertrace.sources.accounting import file_rows, problem_rows, workshop_row
 from tinkertrace.sources.files import RawFile
 from tinkertrace.sources.logs.doubts import find_doubts
 from tinkertrace.sources.logs.events import Events, read_events
@@ -16,13 +16,15 @@ from tinkertrace.sources.logs.labels import PART_MARK, distinct, first_parts
 from tinkertrace.sources.logs.moments import ANY_DAY
 from tinkertrace.sources.logs.order import changes
 from tinkertrace.sources.logs.scores import scores_of, with_workshops_as_classes
+from tinkertrace.sources.logs.settings import LogSettings
 from tinkertrace.sources.logs.workshop import Log, list_files
 from tinkertrace.sources.settings import SETTINGS_FILE
 from tinkertrace.sources.source import Tables, Terms
+from tinkertrace.tables.scores import scored_students
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.problems import Skip
 from tinkertrace_schemas.recordings import FILES, PROBLEMS, RECORDINGS, SCORES, WORKSHOPS
-from tinkertrace_schemas.vocabulary import FileKind, SourceName, Status, Times
+from tinkertrace_schemas.vocabulary import FileKind, Status, Times
 
 CHUNK_ROWS = 100_000
 _UTC = pl.Datetime("us", "UTC")
@@ -69,7 +71,7 @@ def assemble(log: Log, terms: Terms, *, is_one_workshop: bool = True) -> Assembl
         RECORDINGS: recordings,
         PROBLEMS: problems,
         FILES: _files([file for file in files if file.file not in events.emptied], unread, events.rows),
-        WORKSHOPS: _about(log, events.times, recordings),
+        WORKSHOPS: workshop_row(log.settings, _date(log.settings, events.times, recordings), events.times),
     }
     if is_one_workshop:
         tables[SCORES] = with_workshops_as_classes(tables[SCORES], events.origins)
@@ -97,11 +99,10 @@ def _recordings(events: Events, problems: pl.DataFrame, scores: pl.DataFrame, ex
         .group_by("student")
         .agg(start=time.min(), end=time.max(), action_count=pl.len(), done=pl.col("task").drop_nulls().n_unique())
     )
-    scored = scores.filter(pl.any_horizontal(pl.col("score", "pre", "post", "group").is_not_null()))["student"]
-    student = pl.col("student")
+    student, scored = pl.col("student"), scored_students(scores)
     lacks = [
         pl.when(student.is_in(events.damaged)).then(pl.lit("some rows cannot be read")),
-        pl.when(~student.is_in(scored.implode()) & (len(scored) > 0)).then(pl.lit("no score")),
+        pl.when(~student.is_in(scored) & bool(scored)).then(pl.lit("no score")),
     ]
     exclusion = pl.when(student.is_in(excluded)).then(pl.lit(f"excluded in {SETTINGS_FILE}"))
     rows = pl.DataFrame({"student": events.students}, {"student": pl.String})
@@ -129,22 +130,11 @@ def _files(files: Sequence[RawFile], unread: set[str], events: pl.DataFrame) -> 
     return file_rows(files, unread, {}).drop("student").join(owners, on="file", how="left", maintain_order="left")
 
 
-def _about(log: Log, times: Times, recordings: pl.DataFrame) -> pl.DataFrame:
-    settings = log.settings
+def _date(settings: LogSettings, times: Times, recordings: pl.DataFrame) -> dt.date | None:
     first: dt.date | None = recordings.select(
         pl.min("start").dt.convert_time_zone(settings.timezone or "UTC").dt.date()
     ).item()
-    about = {
-        "study": settings.study,
-        "date": settings.date or (None if times == Times.RELATIVE or first == ANY_DAY else first),
-        "timezone": settings.timezone,
-        "max_score": settings.max_score,
-        "is_simulated": settings.simulated,
-        "is_merged": True,
-        "source": SourceName.LOG.value,
-        "times": times.value,
-    }
-    return WORKSHOPS.from_rows([about])
+    return settings.date or (None if times == Times.RELATIVE or first == ANY_DAY else first)
 
 
 def _as_actions(events: pl.DataFrame, workshop: str) -> pl.DataFrame:

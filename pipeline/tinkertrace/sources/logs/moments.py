@@ -10,9 +10,9 @@ from tinkertrace.sources.logs.cells import DAY, ORDERS, needs_order
 from tinkertrace.sources.logs.order import is_unique, steps_back
 from tinkertrace.sources.logs.settings import LogSettings, TimeUnit
 from tinkertrace.sources.logs.workshop import Log
-from tinkertrace.tables import times
 from tinkertrace.tables.clocks import REPEATED, WRAPPED, has_repeated_hour, has_wrapped
 from tinkertrace.tables.numbers import is_blank, parse_numbers
+from tinkertrace.tables.times import DateOrder, ParsedTimes, parse_times
 from tinkertrace_schemas.problems import Code
 from tinkertrace_schemas.vocabulary import Times
 
@@ -165,10 +165,10 @@ def _in_microseconds(numbers: pl.Series, unit: TimeUnit | None) -> Moments | Non
 
 def _times(
     rows: pl.DataFrame, text: pl.Series, settings: LogSettings, name: str
-) -> tuple[times.Times, tuple[Problem, ...]]:
-    def parse(order: times.DateOrder | None) -> times.Times:
+) -> tuple[ParsedTimes, tuple[Problem, ...]]:
+    def parse(order: DateOrder | None) -> ParsedTimes:
         day = settings.date or ANY_DAY
-        return times.parse_times(text, name=name, timezone=settings.timezone, day=day, date_order=order)
+        return parse_times(text, name=name, timezone=settings.timezone, day=day, date_order=order)
 
     try:
         return parse(settings.date_order), ()
@@ -189,7 +189,7 @@ def _times(
 
 def _has_no_date(text: pl.Series) -> bool:
     days = (ANY_DAY, ANY_DAY + dt.timedelta(days=1))
-    one, other = (times.parse_times(text.head(20), day=day, date_order="day first").values for day in days)
+    one, other = (parse_times(text.head(20), day=day, date_order="day first").values for day in days)
     return (one != other).any()
 
 
@@ -202,7 +202,7 @@ def _may_be_dates(numbers: pl.Series) -> bool:
     """Unix times, or a spreadsheet's days: their steps are tiny, or their fractions are whole seconds."""
     if (numbers >= FIRST_UNIX_TIME).mean() > 0.5:  # type: ignore[operator]
         large = numbers.filter(numbers >= FIRST_UNIX_TIME).head(20)
-        return times.parse_times(large.cast(pl.Int64, strict=False).cast(pl.String)).values.count() > 0
+        return parse_times(large.cast(pl.Int64, strict=False).cast(pl.String)).values.count() > 0
     if not numbers.is_between(*SERIAL_DAYS).all():
         return False
     steps = numbers.unique().sort().diff().drop_nulls()

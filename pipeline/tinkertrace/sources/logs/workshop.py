@@ -2,31 +2,24 @@
 
 import datetime as dt
 import filecmp
-import fnmatch
 import os
-import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from tinkertrace.errors import TinkertraceError
 from tinkertrace.names import printable, without_copy_mark, word_key
 from tinkertrace.settings_file import convert_settings, read_toml
-from tinkertrace.sources.files import RawFile, is_system_name
+from tinkertrace.sources.files import SCORES_NAME, RawFile, any_of, is_system_name, raw_file
 from tinkertrace.sources.given_scores import with_given_scores
 from tinkertrace.sources.logs import progsnap2
 from tinkertrace.sources.logs.settings import LogSettings
-from tinkertrace.sources.settings import SETTINGS_FILE, SETTINGS_NAMES
+from tinkertrace.sources.settings import SETTINGS_NAMES, refuse_differing
 from tinkertrace.sources.source import Given, Workshop
-from tinkertrace.tables.times import date_in_name
 from tinkertrace_schemas.problems import Skip
 from tinkertrace_schemas.vocabulary import FileKind, SourceName
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson")
-_SCORES = re.compile(r"(?i)(?:^|[\W_])scores?(?:$|[\W\d_])")
 _BY_PATTERN = {"ignore": FileKind.OTHER, "scores": FileKind.SCORES, "events": FileKind.EVENT_LOG}
 
 
@@ -58,9 +51,7 @@ def open_log(path: Path, given: Given, settings: LogSettings | None = None) -> L
         settings = LogSettings()
     if settings is None:
         return None
-    settings = replace(
-        settings, timezone=settings.timezone or given.timezone, date=settings.date or date_in_name(label)
-    )
+    settings = settings.completed(label, given.timezone)
     if main_table:
         main = path / main_table if is_folder else zipfile.Path(path, main_table)
         settings = progsnap2.with_its_order(settings, main)
@@ -75,7 +66,9 @@ def list_files(log: Log) -> list[RawFile]:
     if log.path.is_dir():
         files = [_listed(log, path) for path in _walk(log)]
     else:
-        files = [_raw_file(log.path, log.main_table or log.path.name, FileKind.EVENT_LOG)]
+        files = [
+            raw_file(printable(log.main_table or log.path.name), str(log.path), log.path.stat(), FileKind.EVENT_LOG)
+        ]
     return with_given_scores(log, files)
 
 
@@ -95,8 +88,7 @@ def _read_settings(folder: Path, *, is_log: bool) -> LogSettings | None:
     said = [word_key(str(value)) for key, value in typed.items() if word_key(key) == "source"]
     if not (said == [SourceName.LOG] if said else is_log):
         return None
-    if any(other != typed for other in others):
-        raise TinkertraceError(f"{printable(folder.name)} has several {SETTINGS_FILE} files that differ. Keep one.")
+    refuse_differing([typed, *others], folder)
     return convert_settings(typed, LogSettings, name)
 
 
@@ -123,7 +115,7 @@ def _listed(log: Log, path: Path) -> RawFile:
     original = path.with_name(without_copy_mark(path.stem) + path.suffix)
     if not reason and original != path and original.is_file() and filecmp.cmp(original, path, shallow=False):
         kind, reason = FileKind.OTHER, Skip.COPY
-    return _raw_file(path, file, kind, reason)
+    return raw_file(printable(file), str(path), path.stat(), kind, reason)
 
 
 def _kind(log: Log, file: str) -> tuple[FileKind, Skip | None]:
@@ -131,10 +123,10 @@ def _kind(log: Log, file: str) -> tuple[FileKind, Skip | None]:
     if file.lower() in SETTINGS_NAMES:
         return FileKind.SETTINGS, None
     for kind in _BY_PATTERN.values():
-        if any(re.match(f"(?i)(?:.*/)?{fnmatch.translate(glob)}", file) for glob in patterns.get(kind, ())):
+        if patterns.get(kind) and any_of(patterns[kind]).match(file):
             return kind, Skip.IGNORED if kind is FileKind.OTHER else None
     is_table = file.lower().endswith(_TABLES)
-    if is_table and _SCORES.search(Path(file).stem):
+    if is_table and SCORES_NAME.search(Path(file).stem):
         kind = FileKind.SCORES
     elif (file == log.main_table) if log.main_table else is_table:
         kind = FileKind.EVENT_LOG
@@ -143,8 +135,3 @@ def _kind(log: Log, file: str) -> tuple[FileKind, Skip | None]:
     else:
         return FileKind.OTHER, Skip.NOT_A_LOG
     return (FileKind.OTHER, Skip.OTHER_PATTERN) if kind in patterns else (kind, None)
-
-
-def _raw_file(path: Path, file: str, kind: FileKind, reason: Skip | None = None) -> RawFile:
-    state = path.stat()
-    return RawFile(printable(file), str(path), state.st_size, state.st_mtime_ns, state.st_ctime_ns, kind, reason)

@@ -6,13 +6,12 @@ import polars as pl
 
 from tinkertrace.errors import Problem, TinkertraceError
 from tinkertrace.names import one_spelling
-from tinkertrace.sources.accounting import file_rows, problem_rows
+from tinkertrace.sources.accounting import file_rows, problem_rows, workshop_row
 from tinkertrace.sources.chunks import in_chunks
 from tinkertrace.sources.recordings.actions.class_checks import against_class
 from tinkertrace.sources.recordings.actions.sequence import with_tasks
 from tinkertrace.sources.recordings.class_files import ClassFiles
 from tinkertrace.sources.recordings.clock import Clock
-from tinkertrace.sources.recordings.settings import Settings
 from tinkertrace.sources.recordings.status import with_status
 from tinkertrace.sources.recordings.streams import of_kind, workshop_date
 from tinkertrace.sources.recordings.workshop import Folder, list_shared
@@ -27,7 +26,7 @@ from tinkertrace_schemas.recordings import (
     TASK_PERIODS,
     WORKSHOPS,
 )
-from tinkertrace_schemas.vocabulary import WHOLE_RECORDING_TASK, FileKind, FileOutcome, SourceName, Status, Times
+from tinkertrace_schemas.vocabulary import WHOLE_RECORDING_TASK, FileKind, FileOutcome, Status, Times
 
 # The tables that the workshop's scores and tasks bear on. The others go from extraction to store in chunks.
 ASSEMBLED = (ACTIONS, RECORDINGS, PROBLEMS, TASK_PERIODS, FILES)
@@ -78,7 +77,8 @@ def with_class_files(workshop: Folder, extracted: Tables, terms: Terms) -> Table
         [problem_rows(shared.problems), against_class(tables, workshop.settings, on_class_table)]
     )
     tables[RECORDINGS] = with_status(tables, workshop.settings)
-    tables[WORKSHOPS] = _about(workshop.settings, date, tables[PROBLEMS])
+    times = Times.LOCAL if Code.NO_TIMEZONE in tables[PROBLEMS]["code"] else Times.UTC
+    tables[WORKSHOPS] = workshop_row(workshop.settings, date, times, is_merged=workshop.settings.merge)
     return {table: table.conform(rows, workshop=workshop.name) for table, rows in tables.items()}
 
 
@@ -87,20 +87,6 @@ def _class_files(workshop: Folder, extracted: Tables, terms: Terms) -> ClassFile
     shared.check_settings()
     shared.check_unread()
     return shared
-
-
-def _about(settings: Settings, date: dt.date | None, problems: pl.DataFrame) -> pl.DataFrame:
-    about = {
-        "study": settings.study,
-        "date": date,
-        "timezone": settings.timezone,
-        "max_score": settings.max_score,
-        "is_simulated": settings.simulated,
-        "is_merged": settings.merge,
-        "source": SourceName.RECORDINGS.value,
-        "times": (Times.LOCAL if Code.NO_TIMEZONE in problems["code"] else Times.UTC).value,
-    }
-    return WORKSHOPS.from_rows([about])
 
 
 def _periods(shared: ClassFiles, extracted: Tables, date: dt.date | None) -> tuple[pl.DataFrame, set[str]]:

@@ -24,6 +24,10 @@ class Clock:
     unzoned: str | None = None
     """Where the first time without a zone was met."""
 
+    @classmethod
+    def of(cls, settings: Settings, student: str) -> "Clock":
+        return cls(settings, settings.of(student).clock_offset_seconds or 0)
+
     def read(self, text: pl.Series, name: str, lines: pl.Series | None = None) -> pl.Series:
         if not text.count():
             return text.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))

@@ -1,6 +1,5 @@
 """Lists a workshop's files and tells from their names what each is. Only zips are opened."""
 
-import fnmatch
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from tinkertrace.errors import Problem, UnreadableError
 from tinkertrace.names import printable
-from tinkertrace.sources.files import RawFile, is_system_name
+from tinkertrace.sources.files import SCORES_NAME, RawFile, any_of, is_system_name, raw_file
 from tinkertrace.sources.recordings.settings import PATTERNS
 from tinkertrace.sources.recordings.vision.formats import EXTENSIONS
 from tinkertrace.sources.settings import SETTINGS_NAMES
@@ -36,7 +35,7 @@ _PROJECT_PARTS = ("project.json", "scratch.sb3", "projectbody.json")
 _ROWS = ("csv", "tsv", "jsonl", "ndjson")
 _TABLES = (*_ROWS, "txt", "log", "xlsx", "xls", "json", "parquet")
 _NAMED = {
-    FileKind.SCORES: re.compile(r"(?:^|[\W_])scores?(?:$|[\W\d_])"),
+    FileKind.SCORES: SCORES_NAME,
     FileKind.TASK_LOG: re.compile(r"(?:^|[\W_])(?:tasks|task[ _-]?(?:log|times)|zadat?ci)(?:$|[\W\d_])|^task$"),
     FileKind.EVENT_LOG: re.compile(r"event|mouse|keyboard|keylog|(?:^|[\W_])(?:keys?|inputs?)(?:$|[\W\d_])|^log$"),
 }
@@ -65,7 +64,7 @@ def list_folder(workshop: Path, folder: str, patterns: Patterns, *, reason: Skip
                 if entry.is_dir(follow_symlinks=False):
                     pending.append((entry.path, file, why))
                 else:
-                    found = _raw_file(workshop, entry, file, *kinds.of(file[start:], why))
+                    found = _listed(workshop, entry, file, *kinds.of(file[start:], why))
                     files += _unpacked(found, kinds, start) if found.reason else [found]
     return sorted(files)
 
@@ -128,14 +127,14 @@ def list_loose(workshop: Path, folder: str, patterns: Patterns) -> Iterator[RawF
             if not entry.is_dir(follow_symlinks=False):
                 name = printable(entry.name)
                 file = f"{printable(folder)}/{name}" if folder else name
-                yield _raw_file(workshop, entry, file, *kinds.of(name, _system_reason(name)))
+                yield _listed(workshop, entry, file, *kinds.of(name, _system_reason(name)))
 
 
 def _system_reason(name: str) -> Skip | None:
     return Skip.SYSTEM_FILE if is_system_name(name) else None
 
 
-def _raw_file(workshop: Path, entry: os.DirEntry[str], file: str, kind: FileKind, reason: Skip | None) -> RawFile:
+def _listed(workshop: Path, entry: os.DirEntry[str], file: str, kind: FileKind, reason: Skip | None) -> RawFile:
     is_plain = entry.is_file(follow_symlinks=False)
     if not is_plain and entry.is_symlink():
         target = Path(os.path.realpath(entry.path))
@@ -143,18 +142,13 @@ def _raw_file(workshop: Path, entry: os.DirEntry[str], file: str, kind: FileKind
             return RawFile(file, entry.path, 0, 0, 0, FileKind.OTHER, Skip.LINK_OUTSIDE)
     if not (is_plain or entry.is_file()):
         return RawFile(file, entry.path, 0, 0, 0, FileKind.OTHER, Skip.NOT_PLAIN)
-    state = entry.stat()
-    return RawFile(file, entry.path, state.st_size, state.st_mtime_ns, state.st_ctime_ns, kind, reason)
+    return raw_file(file, entry.path, entry.stat(), kind, reason)
 
 
 class _Kinds:
     def __init__(self, patterns: Patterns, *, is_shared: bool) -> None:
         self._is_shared = is_shared
-        self._patterns = {
-            kind: re.compile("|".join(f"(?:.*/)?{fnmatch.translate(glob)}" for glob in patterns[key]), re.IGNORECASE)
-            for key, kind in _BY_PATTERN.items()
-            if patterns.get(key)
-        }
+        self._patterns = {kind: any_of(patterns[key]) for key, kind in _BY_PATTERN.items() if patterns.get(key)}
         # Nearly all files are told by their extension alone.
         self._usual = {} if self._patterns else {end: self._placed(kind) for end, kind in _BY_EXTENSION.items()}
 

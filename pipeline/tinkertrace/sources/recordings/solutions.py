@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-import msgspec
 import polars as pl
 
 from tinkertrace.errors import Problem, UnreadableError
 from tinkertrace.names import Names, word_key
+from tinkertrace.program.blocks import encode_program
 from tinkertrace.program.project import read_project
 from tinkertrace.program.scripts import scripts_of
 from tinkertrace.sources.files import RawFile
@@ -31,7 +31,7 @@ def read_solutions(files: Sequence[RawFile], tasks: Iterable[str]) -> tuple[pl.D
             raise UnreadableError(
                 Code.EMPTY_SOLUTION, "it has no block under a start block, so it solves nothing. Save it again."
             )
-        return {"task": task, "file": file.file, "program": msgspec.json.encode(program).decode()}, []
+        return {"task": task, "file": file.file, "program": encode_program(program)}, []
 
     problems: list[Problem] = []
     return SOLUTIONS.from_rows(read_each(of_kind(files, FileKind.SOLUTION), read, problems).values()), problems

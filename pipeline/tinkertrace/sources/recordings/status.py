@@ -9,7 +9,7 @@ import polars as pl
 from tinkertrace.sources.recordings.listing import STREAM_COUNTS, STREAMS
 from tinkertrace.sources.recordings.settings import Settings
 from tinkertrace.sources.source import Tables
-from tinkertrace.tables.score_cells import NUMBERS
+from tinkertrace.tables.scores import scored_students
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.problems import Code, Effect, codes_with
 from tinkertrace_schemas.recordings import FILES, PROBLEMS, RECORDINGS, SCORES
@@ -24,7 +24,7 @@ def with_status(tables: Tables, settings: Settings) -> pl.DataFrame:
     lost_files = problems.filter(pl.col("code").is_in(codes_with(Effect.LOSS))).join(
         own_files, ["student", "file"], "semi"
     )
-    scored = set(tables[SCORES].filter(pl.any_horizontal(pl.col(*NUMBERS, "group").is_not_null()))["student"])
+    scored = scored_students(tables[SCORES])
     tasks = [task for task in actions["task"].drop_nulls().unique(maintain_order=True) if task != WHOLE_RECORDING_TASK]
     own_problems: dict[str, list[tuple[Effect, str | None]]] = defaultdict(list)
     for student, code, cause in problems.select("student", "code", "cause").iter_rows():

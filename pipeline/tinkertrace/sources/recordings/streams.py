@@ -48,7 +48,7 @@ class Streams:
 
 
 def read_streams(settings: Settings, student: str, files: Sequence[RawFile]) -> Streams:
-    clock = Clock(settings, settings.of(student).clock_offset_seconds or 0)
+    clock = Clock.of(settings, student)
     snapshots, screenshots = (read_timed_files(of_kind(files, kind), clock) for kind in TIMED)
     timed = snapshots.kept + screenshots.kept
     problems = [*problems_of(files), *snapshots.problems, *screenshots.problems]
@@ -133,7 +133,7 @@ def _leftovers(saves: Sequence[TimedFile], logged_us: pl.Series) -> Sequence[Tim
 
 def _day_of(workshop: Folder, student: str) -> dt.date | None:
     files = list_student(workshop, student)
-    clock = Clock(workshop.settings, workshop.settings.of(student).clock_offset_seconds or 0)
+    clock = Clock.of(workshop.settings, student)
     for kind in TIMED:
         if times := [file.time_us for file in read_timed_files(of_kind(files, kind), clock).kept]:
             return _middle_day(times, clock)

@@ -17,10 +17,9 @@ from tinkertrace.sources.given_scores import with_given_scores
 from tinkertrace.sources.recordings.listing import TIMED, list_folder, list_loose, list_zip
 from tinkertrace.sources.recordings.settings import Settings, StudentSettings
 from tinkertrace.sources.recordings.vision.profiles import is_picture, read_picture
-from tinkertrace.sources.settings import SETTINGS_FILE
+from tinkertrace.sources.settings import SETTINGS_FILE, refuse_differing
 from tinkertrace.sources.source import Given, Workshop
 from tinkertrace.sources.zips import reading_zips
-from tinkertrace.tables.times import date_in_name
 from tinkertrace_schemas.problems import Skip
 from tinkertrace_schemas.vocabulary import FileKind
 
@@ -69,9 +68,7 @@ def open_folder(path: Path, given: Given) -> Folder | None:
     levels = _levels(folder)
     settings, home = _settings(folder, levels)
     pictures = {profile: _picture(folder, home, profile) for profile in settings.buttons if is_picture(profile)}
-    settings = msgspec.structs.replace(
-        settings, timezone=settings.timezone or given.timezone, date=settings.date or date_in_name(label)
-    )
+    settings = settings.completed(label, given.timezone)
     students, passed_over = _students(folder, levels, settings, {picture.path for picture in pictures.values()})
     zips = _zips(folder, levels[-1], settings, students)
     students = dict.fromkeys(zips, "") | students
@@ -161,8 +158,7 @@ def _settings(folder: Path, levels: tuple[str, ...]) -> tuple[Settings, Path]:
             home = Path(file.path).parent
         elif file.reason == Skip.LINK_OUTSIDE and file.file.lower().endswith(SETTINGS_FILE):
             raise TinkertraceError(f"{name} is {Skip.LINK_OUTSIDE.words}")
-    if any(settings != found[0] for settings in found):
-        raise TinkertraceError(f"{printable(folder.name)} has several {SETTINGS_FILE} files that differ. Keep one.")
+    refuse_differing(found, folder)
     return found[0] if found else Settings(), home
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from tinkertrace.program.blocks import DEFINITION_OPCODE, Program, category
+from tinkertrace.program.blocks import DEFINITION_OPCODE, category, decode_program
 from tinkertrace.program.scripts import Script, depth_of, scripts_of
 from tinkertrace.program.similarity import Solution
 from tinkertrace.program.tolerance import Tolerance
@@ -44,14 +44,13 @@ _BY_WORD = {
     "_until": Construct.CONDITION,
     "broadcast": Construct.MESSAGE,
 }
-_decode = msgspec.json.Decoder(Program).decode
 
 
 def read_solutions(study: Study) -> Solutions:
     solutions: Solutions = defaultdict(dict)
     for chunk in study.chunks(SOLUTIONS, ["workshop", "task", "file", "program"]):
         for workshop, task, file, program in chunk.iter_rows():
-            solutions[workshop, task][file] = scripts_of(_decode(program))
+            solutions[workshop, task][file] = scripts_of(decode_program(program))
     return dict(solutions)
 
 
@@ -92,7 +91,7 @@ def _rows(saves: pl.DataFrame, accepted: dict[str, list[Script]], tolerance: Tol
         return facts
 
     for *save, text in saves.select(*SAVE, "program").iter_rows():
-        program = _decode(text)
+        program = decode_program(text)
         facts = facts_of(tuple(scripts_of(program)))
         yield dict(zip(SAVE, save, strict=True), **facts, loose_blocks=len(program) - facts["script_blocks"])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from tinkertrace.program.blocks import VARIABLE_OPCODES, Program, apply_patch
+from tinkertrace.program.blocks import VARIABLE_OPCODES, Program, apply_patch, encode_program
 from tinkertrace.program.diff import Edit, History, explain, new_history
 from tinkertrace.program.evidence import Gesture, Means
 from tinkertrace.sources.recordings.actions.saves import Span
@@ -71,7 +71,7 @@ class ProjectWalk:
 
     def _keep(self, file: str, program: Program) -> None:
         if file not in self.evidence:
-            self.evidence[file] = msgspec.json.encode(program).decode()
+            self.evidence[file] = encode_program(program)
 
 
 def _came_and_went(begun: _Begun, drag: Gesture, before: Program, after: Program) -> bool:
