@@ -11,7 +11,8 @@ import tinkertrace
 from tests.benchmarks.measure import Figure
 from tests.conftest import SHARED
 from tests.recorder import stand_in
-from tests.recorder.screen import virtual_screen, wait_for
+from tests.recorder.screen import virtual_screen
+from tests.waiting import wait_for
 
 WINDOWS = SHARED / "tools/windows"
 PUPIL = SHARED / "recordings/studio-a/a01"

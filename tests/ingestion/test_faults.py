@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +16,7 @@ import pytest
 from loky import wrap_non_picklable_objects
 
 from tests.stores import assert_same_tables, read
+from tests.waiting import wait_for
 from tinkertrace.ingestion.outcome import State
 from tinkertrace.steps import ingest as ingest_module
 from tinkertrace.steps.ingest import ingest
@@ -32,11 +33,7 @@ def start(*arguments):
     return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+wait_until = partial(wait_for, pause=0.02)
 
 
 def has_ended(process):

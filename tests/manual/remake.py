@@ -13,8 +13,9 @@ from PIL import Image
 
 from tests.manual.example_log import write_example
 from tests.manual.pages import DOCS, blocks, follow, misquoted
-from tests.recorder.screen import virtual_screen, wait_for
+from tests.recorder.screen import virtual_screen
 from tests.report.chromium import chromium
+from tests.waiting import wait_for
 
 WIDTH = 900
 EDITOR = "import tkinter; w = tkinter.Tk(); w.title('LEGO Education SPIKE'); w.geometry('+0+600'); w.mainloop()"

@@ -9,16 +9,10 @@ from PIL import ImageGrab
 from Xlib import XK, X, display
 from Xlib.ext import xtest
 
+from tests.waiting import wait_for
+
 BUTTONS = {"left": 1, "right": 3, "up": 4, "down": 5}
 KEYS = {".": "period", "Enter": "Return", "Control": "Control_L", "Shift": "Shift_L"}
-
-
-def wait_for(condition, what, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.1)
-    return found
 
 
 class Screen:

@@ -16,7 +16,8 @@ from PIL import Image
 
 import tinkertrace
 from tests.recorder.pupil import HUB, PROJECT_TITLE, TITLE, editor, install_rig, project_file
-from tests.recorder.screen import virtual_screen, wait_for
+from tests.recorder.screen import virtual_screen
+from tests.waiting import wait_for
 
 pytestmark = pytest.mark.services
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 import tinkertrace
-from tests.recorder.screen import virtual_screen, wait_for
+from tests.recorder.screen import virtual_screen
 from tests.recorder.test_files import saved
 from tests.sources.recordings.vision.scenes import Scene
+from tests.waiting import wait_for
 
 pytestmark = pytest.mark.services
 

@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +14,8 @@ from types import SimpleNamespace
 import httpx
 import psutil
 import pytest
+
+from tests import waiting
 
 ROOT = Path(__file__).parents[2]
 INGEST, MODELS = "tinkertrace_ingest", "tinkertrace_models"
@@ -37,12 +38,8 @@ def free_port():
 
 
 def wait_for(find, seconds=600):
-    """The first true result of `find`."""
-    deadline = time.monotonic() + seconds
-    while not (found := find()):
-        assert time.monotonic() < deadline, f"{find.__qualname__} found nothing in {seconds} s"
-        time.sleep(1)
-    return found
+    """Airflow is slow, and each look at it costs a request."""
+    return waiting.wait_for(find, seconds=seconds, pause=1)
 
 
 def family(process):

@@ -5,24 +5,19 @@ from typing import Annotated
 import typer
 
 from tinkertrace.cli.arguments import Force, Seed, StorePath, Workers, given
-from tinkertrace.cli.markov import CompleteOnly
+from tinkertrace.cli.markov import CompleteOnly, Fraction, Grouping, NoStrata, Tasks, WithinClass
 from tinkertrace.cli.terminal import progress_bars, show_findings
 
 
 def analyze(
     store: StorePath,
     study: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this study; may be repeated.")] = None,
-    task: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this task; may be repeated.")] = None,
+    task: Tasks = None,
     complete_only: CompleteOnly = False,
-    grouping: Annotated[
-        str | None, typer.Option(metavar="HOW", help="score (top and bottom), median, or given (the `group` column).")
-    ] = None,
-    fraction: Annotated[float | None, typer.Option(help="The share of students at each end. [default: 0.25]")] = None,
-    within_class: Annotated[bool, typer.Option("--within-class", help="Form the groups within each class.")] = False,
-    no_strata: Annotated[
-        bool,
-        typer.Option("--no-strata", help="Ignore classes and workshops. Their differences can then pass for a link."),
-    ] = False,
+    grouping: Grouping = None,
+    fraction: Fraction = None,
+    within_class: WithinClass = False,
+    no_strata: NoStrata = False,
     permutations: Annotated[int | None, typer.Option(metavar="N", help="Draws for each test.")] = None,
     seed: Seed = None,
     force: Force = False,
@@ -36,8 +31,8 @@ def analyze(
     from tinkertrace.steps.report import findings
 
     options = given(tasks=task, grouping=grouping, fraction=fraction, permutations=permutations, seed=seed)
-    options |= given(within_class=within_class or None, stratify=False if no_strata else None)
-    options |= given(complete_only=complete_only or None)
+    options |= given(within_class=within_class, complete_only=complete_only)
+    options |= {"stratify": False} if no_strata else {}
     with progress_bars() as progress:
         fits = analyze(store, studies=study, force=force, workers=workers, progress=progress, **options)
     show_findings(findings(store, [fit.study for fit in fits]))

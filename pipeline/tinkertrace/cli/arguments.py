@@ -41,5 +41,5 @@ def column_option(meaning: str) -> Any:
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """The options that the user set, so that the others keep their defaults."""
-    return {name: value for name, value in options.items() if value not in (None, [])}
+    """The options that the user set, and the switches that are on, so that the others keep their defaults."""
+    return {name: value for name, value in options.items() if value not in (None, []) and value is not False}

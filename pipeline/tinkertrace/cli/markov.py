@@ -24,6 +24,15 @@ Patterns = Annotated[
         metavar="NAME=STEPS", help='Count and compare one, such as "Retry=run -> ...2 -> run"; may be repeated.'
     ),
 ]
+Tasks = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this task; may be repeated.")]
+Grouping = Annotated[
+    str | None, typer.Option(metavar="HOW", help="score (top and bottom), median, or given (the `group` column).")
+]
+Fraction = Annotated[float | None, typer.Option(help="The share of students at each end. [default: 0.25]")]
+WithinClass = Annotated[bool, typer.Option("--within-class", help="Form the groups within each class.")]
+NoStrata = Annotated[
+    bool, typer.Option("--no-strata", help="Ignore classes and workshops. Their differences can then pass for a link.")
+]
 CompleteOnly = Annotated[bool, typer.Option("--complete-only", help="Only students who did every analysed task.")]
 
 
@@ -47,19 +56,15 @@ def markov(
     separator: Separator = None,
     ties: Annotated[str, TIES] = "refuse",
     time_unit: TimeUnit = None,
-    only_task: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this task; may be repeated.")
-    ] = None,
+    only_task: Tasks = None,
     complete_only: CompleteOnly = False,
     only_group: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Compare only these given groups; repeat for each.")
     ] = None,
-    grouping: Annotated[
-        str | None, typer.Option(metavar="HOW", help="score (top and bottom), median, or given (the group column).")
-    ] = None,
-    fraction: Annotated[float | None, typer.Option(help="The share of students at each end. [default: 0.25]")] = None,
-    within_class: Annotated[bool, typer.Option("--within-class", help="Form the groups within each stratum.")] = False,
-    no_strata: Annotated[bool, typer.Option("--no-strata", help="Permute across classes and workshops.")] = False,
+    grouping: Grouping = None,
+    fraction: Fraction = None,
+    within_class: WithinClass = False,
+    no_strata: NoStrata = False,
     permutations: Annotated[int | None, _count("For the group comparison.")] = None,
     shuffles: Annotated[int | None, _count("For the order test and the early warning.")] = None,
     samples: Annotated[int | None, _count("Bootstrap resamples.")] = None,
@@ -85,9 +90,9 @@ def markov(
     columns |= given(strata=strata, task=task, visit=visit, timestamp=time)
     options = given(tasks=only_task, grouping=grouping, fraction=fraction, permutations=permutations, seed=seed)
     options |= given(shuffles=shuffles, samples=samples, max_clusters=max_clusters, starts=starts, steps=steps)
-    options |= given(groups=only_group, complete_only=complete_only, student_matrices=student_matrices or None)
-    options |= given(patterns=pattern and _by_name(pattern))
-    options |= {"within_class": within_class, "stratify": not no_strata, "in_sample": in_sample}
+    options |= given(groups=only_group, complete_only=complete_only, student_matrices=student_matrices)
+    options |= given(patterns=pattern and _by_name(pattern), within_class=within_class, in_sample=in_sample)
+    options |= {"stratify": not no_strata}
     with progress_bars() as progress:
         done = analyze_table(
             table, out, columns=columns, scores=scores, separator=separator, ties=cast("Ties", ties), format=format,
