@@ -133,3 +133,17 @@ def test_scipy_stats_is_the_real_module_for_everybody_else():
 
     assert stats is sys.modules["scipy.stats"]
     assert stats.norm.cdf(0) == 0.5
+
+
+def test_tables_that_are_judged_together_keep_their_own_keys_and_faults():
+    first, second = (Table(name, "", (Column("seq", "integer", "", minimum=0),), key=("seq",)) for name in "ab")
+
+    def check_both(other):
+        validation = Validation(rules={}, workshop="w")
+        list(validation.checked(first, [first.from_rows([{"seq": 0}, {"seq": 5}])]))
+        list(validation.checked(second, [second.from_rows([{"seq": 0}, {"seq": other}])]))
+        return validation.results()
+
+    assert set(check_both(5)["table"]) == {"a", "b"}
+    with pytest.raises(ValidationError, match=r"(?s)table b failed.*range, but not at seq -1"):
+        check_both(-1)

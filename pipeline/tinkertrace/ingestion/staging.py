@@ -13,6 +13,7 @@ from tinkertrace.ingestion.extraction import extract_student
 from tinkertrace.ingestion.lineage import find_kin, is_another, new_names, study_spelling
 from tinkertrace.ingestion.plan import Plan, make_plan, pending
 from tinkertrace.ingestion.safeguards import refuse_passing_loss
+from tinkertrace.quality.validation import Validation
 from tinkertrace.sources.accounting import failed
 from tinkertrace.sources.catalogue import source_of
 from tinkertrace.sources.settings import SETTINGS_FILE
@@ -149,9 +150,6 @@ def _extract_missing(store: Store, plan: Plan, faults: Mapping[str, str]) -> dic
 
 
 def _write(store: Store, draft: Draft, terms: Terms, faults: Mapping[str, str], fingerprint: str) -> None:
-    # Slow to import, and a run with nothing to publish does not need it.
-    from tinkertrace.quality.validation import Validation
-
     plan, source = draft.plan, source_of(draft.plan.workshop)
     own = plan.workshop.settings
     settings = msgspec.structs.replace(own, study=draft.study or own.study, exclude=[*own.exclude, *draft.excluded])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tinkertrace.errors import TinkertraceError
+from tinkertrace.quality.cells import Cell, expected_of, telling_cells
 from tinkertrace.quality.rules import RULES, Rules
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.validations import VALIDATIONS
@@ -25,27 +26,29 @@ class Validation:
     rules: Rules
     """Those of the workshop's source."""
     row_counts: dict[Table, int] = field(default_factory=dict)
+    cells: list[Cell] = field(default_factory=list)
 
     def checked(self, table: Table, chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """Yields the chunks, which hold whole students. Raises after the last one at the latest."""
-        # Great Expectations takes seconds and 150 MB to import, which a large log needs while it is read.
-        from tinkertrace.quality.suites import find_unexpected, telling_rows
-
-        rules, telling = self._rules_of(table), []
+        """Yields the chunks, which hold whole students. They have passed only once `results` has returned."""
         for chunk in chunks:
-            # Checked here because pandas turns nullable integers into floats.
             if chunk.schema != table.polars_schema:
-                raise self._error(table, {TYPES_EXPECTATION: ""})
+                raise self._error(table.name, {TYPES_EXPECTATION: ""})
             if chunk.height:
-                telling.append(telling_rows(chunk, table, rules))
+                self.cells += telling_cells(chunk, table, self._rules_of(table))
             self.row_counts[table] = self.row_counts.get(table, 0) + chunk.height
             yield chunk
-        if telling and (unexpected := find_unexpected(pl.concat(telling), table, rules)):
-            raise self._error(table, unexpected)
 
     def results(self) -> pl.DataFrame:
-        from tinkertrace.quality.suites import expected_of
+        """The rows of `validations`. Raises ValidationError for the first table that broke an expectation."""
+        # Great Expectations takes seconds and 150 MB to import, which a large log needs while it is read.
+        from tinkertrace.quality.suites import find_unexpected
 
+        if self.cells and (unexpected := sorted(find_unexpected(self.cells), key=self.cells.index)):
+            places: dict[str, str] = {}
+            for cell in unexpected:
+                if cell.table == unexpected[0].table:
+                    places.setdefault(cell.expectation, cell.place)
+            raise self._error(unexpected[0].table, places)
         return VALIDATIONS.from_rows(
             {
                 "workshop": self.workshop,
@@ -61,11 +64,11 @@ class Validation:
     def _rules_of(self, table: Table) -> dict[str, pl.Expr]:
         return {**RULES.get(table, {}), **self.rules.get(table, {})}
 
-    def _error(self, table: Table, places: Mapping[str, str]) -> ValidationError:
+    def _error(self, table: str, places: Mapping[str, str]) -> ValidationError:
         failures = "".join(
             f"\n  expected that {words}{place and f', but not at {place}'}" for words, place in places.items()
         )
         return ValidationError(
-            f"{self.workshop}: table {table.name} failed validation, so the workshop was not published.{failures}\n"
+            f"{self.workshop}: table {table} failed validation, so the workshop was not published.{failures}\n"
             "Please report this as a fault of tinkertrace. To go on, take that student out of the workshop."
         )
