@@ -28,10 +28,13 @@ Progress = Callable[[str, int, int], None]
 ATTEMPTS = 2
 ONE_THREAD = dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
-# glibc would hand each decoded screenshot's memory back to the system, and ask for it again.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
-# Arrow's own allocator would hold tens of megabytes beside glibc's.
-KEEP_MEMORY |= {"ARROW_DEFAULT_MEMORY_POOL": "system"}
+ALLOCATORS = {
+    # glibc would hand each decoded screenshot's memory back to the system, and ask for it again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    # Arrow's own allocator would hold tens of megabytes beside glibc's.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 
 
 class CrashError(Exception):
@@ -80,7 +83,7 @@ def _pool() -> pebble.ProcessPool:
     """loky starts the process, since that does not run the caller's script again as multiprocessing does."""
     loky_context = get_context("loky")
     context: Any = SimpleNamespace(
-        Process=partial(loky_context.Process, env=ONE_THREAD | KEEP_MEMORY),
+        Process=partial(loky_context.Process, env=ONE_THREAD | ALLOCATORS),
         Pipe=loky_context.Pipe,
         RLock=loky_context.RLock,
     )

@@ -124,12 +124,15 @@ class Table:
         self._refuse_unknown({*frame.columns, *constants})
         if frame.is_empty():
             return self.empty()
-        filled = {
-            name: pl.lit(constants.get(name), dtype)
-            for name, dtype in self.polars_schema.items()
-            if name in constants or name not in frame.columns
-        }
-        return frame.with_columns(**filled).select(self.polars_schema.names()).cast(self.polars_schema)
+        given = set(frame.columns) - constants.keys()
+        return pl.DataFrame(
+            [
+                frame.get_column(name).cast(dtype)
+                if name in given
+                else pl.Series(name, [constants.get(name)], dtype).new_from_index(0, frame.height)
+                for name, dtype in self.polars_schema.items()
+            ]
+        )
 
     def _refuse_unknown(self, names: set[str]) -> None:
         if unknown := names - self.polars_schema.keys():

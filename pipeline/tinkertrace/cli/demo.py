@@ -33,10 +33,12 @@ def demo(
         play_demo(seed)
         return
     from tinkertrace.steps.demo import STORE, simulate_demo
+    from tinkertrace.workers import start_workers
 
     plan = Plan(students, tasks, minutes, workshops, seed, solutions=True)
     print(f"Simulating {students} students into {folder / 'raw'}. None of this is real data.", flush=True)
-    with progress_bars() as progress:
-        simulated = simulate_demo(folder, plan, progress)
-    if not raw_only:
-        run_and_show(simulated, folder / STORE, show=str, seed=seed)
+    with start_workers(None):
+        with progress_bars() as progress:
+            simulated = simulate_demo(folder, plan, progress)
+        if not raw_only:
+            run_and_show(simulated, folder / STORE, show=str, seed=seed)

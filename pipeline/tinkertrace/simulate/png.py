@@ -27,14 +27,14 @@ class Strip(NamedTuple):
 def compress_strip(rgb: NDArray[np.uint8]) -> Strip:
     """Rows of pixels in a form that depends on no other strip."""
     pixels = rgb.reshape(len(rgb), -1)
-    rows = [row.tobytes() for row in pixels]
     # Flat colours become runs of zeros: a row is stored as "same as above", or as differences from the left.
-    changed = [0, *(row for row in range(1, len(rows)) if rows[row] != rows[row - 1])]
     lines = np.zeros((len(pixels), 1 + pixels.shape[1]), np.uint8)
     lines[:, 0] = _FILTER_UP
-    lines[changed, 0] = _FILTER_SUB
-    lines[changed, 1:] = pixels[changed]
-    lines[changed, 4:] -= pixels[changed, :-3]
+    above = b""
+    for number, row in enumerate(pixels):
+        if above != (above := row.tobytes()):
+            lines[number, :4] = _FILTER_SUB, *above[:3]
+            np.subtract(row[3:], row[:-3], out=lines[number, 4:])
     deflater = zlib_ng.compressobj(1, wbits=-15, strategy=zlib_ng.Z_RLE)
     deflated = deflater.compress(lines.data) + deflater.flush(zlib_ng.Z_FULL_FLUSH)
     return Strip(deflated, zlib_ng.adler32(lines.data), lines.size)

@@ -1,14 +1,12 @@
 """Simulates a whole study: raw workshops with the truth beside them, or the true tables alone."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import loky
 import msgspec
 import polars as pl
 
+from tinkertrace.workers import Progress, report_progress, start_workers, wait_for
 from tinkertrace.errors import UsageError
 from tinkertrace.simulate.lesson import Step, attend, task_period
 from tinkertrace.simulate.plan import SIMULATED_STUDY, Plan
@@ -33,7 +31,7 @@ def simulate_study(
     folder: Path | str,
     plan: Plan | None = None,
     *,
-    progress: Callable[[str, int, int], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
     **size: Any,
 ) -> list[Path]:
     """Writes workshops into `folder/raw` and what truly happened into `folder/truth`; returns the workshops' folders.
@@ -46,10 +44,9 @@ def simulate_study(
         raise UsageError(f"{Path(folder).name} already holds `raw` or `truth`. Choose another folder.")
     students = enrol(plan)
     actions, solved = [], []
-    for student, (own, times) in zip(students, _each(partial(_act, plan, raw.absolute()), students, plan), strict=True):
+    for student, (own, times) in zip(students, _act_all(plan, raw.absolute(), students, progress), strict=True):
         actions.append(own)
         solved += [(student.workshop, student.name, task, iso_time(time_ms)) for task, time_ms in times.items()]
-        progress("Simulating students", len(actions), len(students))
     tables = _tables(plan, students, pl.concat(actions))
     truth.mkdir()
     workshops = tables[WORKSHOPS]["workshop"].to_list()
@@ -73,7 +70,7 @@ def true_tables(plan: Plan | None = None, **size: Any) -> dict[Table, pl.DataFra
     """ACTIONS, TASK_PERIODS, SCORES, RECORDINGS and WORKSHOPS of the same study, with no file written or named."""
     plan = plan or Plan(**size)
     students = enrol(plan)
-    return _tables(plan, students, pl.concat(own for own, _ in _each(partial(_act, plan, None), students, plan)))
+    return _tables(plan, students, pl.concat(own for own, _ in _act_all(plan, None, students, lambda *_: None)))
 
 
 def planted_transitions(plan: Plan) -> pl.DataFrame:
@@ -104,12 +101,12 @@ def _solution_files(plan: Plan) -> dict[int, str]:
     return {task: f"{_SOLUTIONS}/{task}.llsp3" for task in range(1, plan.tasks + 1)}
 
 
-def _each(work: Callable[[Student], _Acted], students: list[Student], plan: Plan) -> Iterator[_Acted]:
-    if plan.students * plan.minutes < _WORTH_WORKERS_MINUTES:
-        yield from map(work, students)
-        return
-    with loky.ProcessPoolExecutor(min(loky.cpu_count(), len(students))) as pool:
-        yield from pool.map(work, students, chunksize=1 + len(students) // 200)
+def _act_all(plan: Plan, raw: Path | None, students: list[Student], progress: Progress) -> list[_Acted]:
+    with start_workers(0 if plan.students * plan.minutes < _WORTH_WORKERS_MINUTES else None) as pool:
+        futures = [pool.submit(_act, plan, raw, student) for student in students]
+        report_progress(futures, "Simulating students", progress)
+        wait_for(futures)
+    return [future.result() for future in futures]
 
 
 def _act(plan: Plan, raw: Path | None, student: Student) -> _Acted:

@@ -66,6 +66,7 @@ def tabulate(
     actions = in_order(edits.actions, runs.actions)
     problems += find_gaps(
         replace(streams, screenshots=[]) if runs.is_from_log else streams,
+        runs.presses,
         edits.snapshots,
         actions,
         workshop.settings.gap_minutes,

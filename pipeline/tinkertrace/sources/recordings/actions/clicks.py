@@ -71,7 +71,7 @@ def find_presses(events: pl.DataFrame) -> pl.DataFrame:
         )
         .filter("is_pair")
         .drop("is_pair")
-        .collect()
+        .collect(engine="in-memory")
     )
 
 

@@ -86,7 +86,7 @@ def _keep_order(rows: list[Row]) -> None:
 
 def _actions(rows: list[Row]) -> pl.DataFrame:
     # Through JSON, since polars builds a column of Python lists ten times more slowly.
-    schema = _frame(ACTIONS, ()).schema
+    schema = ACTIONS.empty().drop(_ADDED_LATER).schema
     return pl.read_json(msgspec.json.encode(rows), schema={**schema, "timestamp": pl.Int64}).cast(schema)
 
 

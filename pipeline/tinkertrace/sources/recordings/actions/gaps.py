@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tinkertrace.errors import Problem
-from tinkertrace.sources.recordings.actions.clicks import IS_LEFT, IS_LONG_DRAG, find_presses
+from tinkertrace.sources.recordings.actions.clicks import IS_LEFT, IS_LONG_DRAG
 from tinkertrace.sources.recordings.actions.gestures import has_input
 from tinkertrace.sources.recordings.listing import STREAMS
 from tinkertrace.sources.recordings.streams import Streams
@@ -24,7 +24,9 @@ _FEW_BLOCKS = 3
 Moments = NDArray[np.int64]
 
 
-def find_gaps(streams: Streams, saves: pl.DataFrame, actions: pl.DataFrame, gap_minutes: float) -> list[Problem]:
+def find_gaps(
+    streams: Streams, presses: pl.DataFrame, saves: pl.DataFrame, actions: pl.DataFrame, gap_minutes: float
+) -> list[Problem]:
     """`saves` are the readable snapshots."""
     times = {
         FileKind.EVENT_LOG: _moments(streams.events if has_input(streams.events) else streams.events.clear()),
@@ -36,7 +38,7 @@ def find_gaps(streams: Streams, saves: pl.DataFrame, actions: pl.DataFrame, gap_
         return []
     if apart := _apart(times):
         return [apart]
-    presses = find_presses(streams.events).filter(IS_LEFT)
+    presses = presses.filter(IS_LEFT)
     evidence = {
         FileKind.EVENT_LOG: _moments(actions.remove(action=Action.RUN.value)),
         FileKind.SNAPSHOT: _unanswered(presses.filter(IS_LONG_DRAG)["up_us"].to_numpy(), saves, actions),

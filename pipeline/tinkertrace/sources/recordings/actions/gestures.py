@@ -76,7 +76,7 @@ def _strokes(events: pl.DataFrame) -> pl.DataFrame:
         .with_columns(lift_us=pl.when(has_left & ~has_left.shift(fill_value=False)).then("time_us").forward_fill())
         .filter(pl.col("event").is_in([_MOUSE_DOWN, Event.MOUSE_UP.value, _KEY_DOWN, Event.RUN.value]))
         .select("time_us", "event", "x", "y", "button", "key", "file", "line", "reach", "lift_us")
-        .collect()
+        .collect(engine="in-memory")
     )
 
 
