@@ -19,6 +19,7 @@ import loky
 import pebble
 from loky.backend import get_context
 
+from tinkertrace.errors import TinkertraceError
 from tinkertrace.garbage import collect_garbage_seldom
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ ALLOCATORS = {
 }
 
 
-class CrashError(Exception):
+class CrashError(TinkertraceError):
     """The process died each time it was given this work."""
 
 
@@ -76,7 +77,7 @@ class Workers:
             if future in wait(either, return_when=FIRST_COMPLETED).done:
                 with suppress(pebble.ProcessExpired, BrokenProcessPool):
                     return future.result()
-        raise CrashError
+        raise CrashError("A process died twice, perhaps for lack of memory. Close other programs, and try again.")
 
 
 def _pool() -> pebble.ProcessPool:
@@ -137,6 +138,12 @@ def report_progress(futures: Sequence[Future[Any]], work: str, progress: Progres
         progress(work, 0, len(futures))
     for future in futures:
         future.add_done_callback(lambda _: progress(work, next(done), len(futures)))
+
+
+def results(futures: Sequence[Future[T]], work: str, progress: Progress) -> list[T]:
+    report_progress(futures, work, progress)
+    wait_for(futures)
+    return [future.result() for future in futures]
 
 
 def _follow(parent: int) -> None:

@@ -149,7 +149,12 @@ def test_the_planted_transitions_are_notable_in_a_study_of_the_demos_size(seed):
 def test_the_simulator_shares_no_code_with_the_extraction():
     code = "import sys, tinkertrace.simulate.study; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert {name.split(".")[1] for name in loaded if name.startswith("tinkertrace.")} == {"simulate", "errors"}
+    assert {name.split(".")[1] for name in loaded if name.startswith("tinkertrace.")} == {
+        "simulate",
+        "errors",
+        "workers",
+        "garbage",
+    }
 
 
 @pytest.mark.parametrize(

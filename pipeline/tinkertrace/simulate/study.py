@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from tinkertrace.workers import Progress, report_progress, start_workers, wait_for
 from tinkertrace.errors import UsageError
 from tinkertrace.simulate.lesson import Step, attend, task_period
 from tinkertrace.simulate.plan import SIMULATED_STUDY, Plan
@@ -14,6 +13,7 @@ from tinkertrace.simulate.project_file import iso_time, project_file
 from tinkertrace.simulate.recorder import STREAMS, Recorder
 from tinkertrace.simulate.solving import is_solved, solution_of
 from tinkertrace.simulate.students import MAX_TEST_SCORE, Student, categories_of, enrol, strategy_of
+from tinkertrace.workers import Progress, results, start_workers
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.recordings import RECORDINGS, SCORES, TASK_PERIODS, WORKSHOPS
@@ -103,10 +103,7 @@ def _solution_files(plan: Plan) -> dict[int, str]:
 
 def _act_all(plan: Plan, raw: Path | None, students: list[Student], progress: Progress) -> list[_Acted]:
     with start_workers(0 if plan.students * plan.minutes < _WORTH_WORKERS_MINUTES else None) as pool:
-        futures = [pool.submit(_act, plan, raw, student) for student in students]
-        report_progress(futures, "Simulating students", progress)
-        wait_for(futures)
-    return [future.result() for future in futures]
+        return results([pool.submit(_act, plan, raw, student) for student in students], "Simulating students", progress)
 
 
 def _act(plan: Plan, raw: Path | None, student: Student) -> _Acted:

@@ -9,11 +9,11 @@ import polars as pl
 from tinkertrace.ingestion.opening import Place, open_workshops
 from tinkertrace.ingestion.outcome import Outcome, guarded
 from tinkertrace.sources.catalogue import source_of
-from tinkertrace.sources.source import Tables
+from tinkertrace.sources.source import Tables, Workshop
 from tinkertrace.store.studies import studies_of
 from tinkertrace.study.cohort import make_study
 from tinkertrace.study.units import design_warnings
-from tinkertrace.workers import Progress
+from tinkertrace.workers import Progress, start_workers
 from tinkertrace_schemas.recordings import PEOPLE, RECORDINGS, SCORES, WORKSHOPS
 from tinkertrace_schemas.vocabulary import DEFAULT_STUDY, Status
 
@@ -41,16 +41,10 @@ def check(
     scores: Place | None = None,
     progress: Progress = lambda *_: None,
 ) -> list[Check]:
-    checks = []
-    for workshop in open_workshops(paths, None, timezone=timezone, scores=scores).values():
-        if isinstance(workshop, Outcome):
-            checks += [Check(workshop.workshop, error=workshop.error)] if workshop.has_failed else []
-            continue
-        found = guarded(workshop.name, partial(source_of(workshop).look, workshop, progress))
-        if isinstance(found, Outcome):
-            checks.append(Check(workshop.name, error=found.error))
-        else:
-            checks.append(Check(workshop.name, found))
+    opened = open_workshops(paths, None, timezone=timezone, scores=scores).values()
+    # One set of workers serves all workshops.
+    with start_workers(None):
+        checks = [_check(found, progress) for found in opened if not isinstance(found, Outcome) or found.has_failed]
     read = [check for check in checks if not check.error]
     studies = studies_of([check.tables[WORKSHOPS].row(0, named=True) for check in read])
     warned = (
@@ -59,6 +53,13 @@ def check(
         for check in _with_warnings(study, [check for check in read if studies[check.workshop] == study])
     )
     return sorted([*warned, *(check for check in checks if check.error)], key=lambda check: check.workshop)
+
+
+def _check(workshop: Workshop | Outcome, progress: Progress) -> Check:
+    if isinstance(workshop, Outcome):
+        return Check(workshop.workshop, error=workshop.error)
+    found = guarded(workshop.name, partial(source_of(workshop).look, workshop, progress))
+    return Check(workshop.name, error=found.error) if isinstance(found, Outcome) else Check(workshop.name, found)
 
 
 def _with_warnings(study: str, checks: Sequence[Check]) -> list[Check]:

@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 from tests.ingestion.conftest import original, searched_once, spring  # noqa: F401
 from tests.ingestion.test_classrooms import ANA, BEN, CLEO, WHAT, expected, tables_of  # noqa: F401
 from tinkertrace.sources import zips
+from tinkertrace.sources.recordings import look
 from tinkertrace.sources.recordings.listing import list_folder
 from tinkertrace.sources.recordings.workshop import open_folder
 from tinkertrace.sources.source import Given
@@ -66,6 +67,15 @@ def test_each_student_may_be_a_zip_however_it_was_packed(spring, expected, tmp_p
     (outcome,) = ingest(spring, tmp_path / "store", workers=0)
     assert not outcome.has_failed, outcome.describe()
     assert_frame_equal(pl.read_parquet(tmp_path / "store/actions")[WHAT], expected["actions"][WHAT])
+
+
+def test_workers_check_a_large_class_as_one_process_does(spring, monkeypatch):
+    pack(spring / CLEO, spring / f"{CLEO}.zip")
+    (alone,) = check([spring])
+    monkeypatch.setattr(look, "_WORTH_WORKERS", 1)
+    (shared,) = check([spring])
+    for table, rows in alone.tables.items():
+        assert_frame_equal(shared.tables[table], rows)
 
 
 def test_other_zips_and_solutions_are_no_students(spring, expected):

@@ -20,8 +20,6 @@ from tinkertrace.sources.recordings.actions.sequence import in_order
 from tinkertrace.sources.recordings.listing import TIMED
 from tinkertrace.sources.recordings.mixed_recordings import refuse_unrelated_parts
 from tinkertrace.sources.recordings.streams import Streams, read_streams
-from tinkertrace.sources.recordings.vision.buttons import button_of
-from tinkertrace.sources.recordings.vision.familiar_button import FamiliarButton
 from tinkertrace.sources.recordings.workshop import Folder
 from tinkertrace.sources.source import Tables
 from tinkertrace.sources.zips import reading_zips
@@ -43,8 +41,7 @@ def extract(workshop: Folder, student: str, files: Sequence[RawFile]) -> Tables:
     doubts = find_contradictions(streams.events, runs.presses, edits.snapshots, edits.actions)
     if runs.is_button_expected:
         actions = in_order(edits.actions, runs.actions)
-        button = FamiliarButton(button_of(workshop.profile_of(student)))
-        doubts += check_edit_screens(actions, streams.screenshots, button, runs.place)
+        doubts += check_edit_screens(actions, streams.screenshots, runs.button, runs.place)
     return tabulate(workshop, student, files, streams, replace(edits, problems=edits.problems + doubts), runs)
 
 

@@ -18,7 +18,7 @@ from tinkertrace.sources.recordings.streams import Streams, read_streams
 from tinkertrace.sources.recordings.workshop import Folder, list_student
 from tinkertrace.sources.source import Tables, Terms
 from tinkertrace.sources.zips import reading_zips
-from tinkertrace.workers import Progress
+from tinkertrace.workers import Progress, results, start_workers
 from tinkertrace_schemas.actions import ACTIONS, SNAPSHOTS
 from tinkertrace_schemas.problems import Code
 from tinkertrace_schemas.vocabulary import Event
@@ -26,19 +26,22 @@ from tinkertrace_schemas.vocabulary import Event
 OPENED_SNAPSHOTS = 8
 STUDENTS_WITH_CLICKS = 2
 JUDGED_PRESSES, GLANCED_PRESSES = 150, 3
+# Starting workers takes as long as a look at half this many students.
+_WORTH_WORKERS = 16
 
 
 @reading_zips()
 def look(workshop: Folder, progress: Progress) -> Tables:
-    students = []
-    for done, student in enumerate(sorted(workshop.students)):
-        progress(f"Checking {workshop.name}", done, len(workshop.students))
-        students.append(_look_at(workshop, student, with_clicks=done < STUDENTS_WITH_CLICKS))
+    names = sorted(workshop.students)
+    with start_workers(None if len(names) >= _WORTH_WORKERS else 0) as pool:
+        futures = [pool.submit(_look_at, workshop, name, name in names[:STUDENTS_WITH_CLICKS]) for name in names]
+        students = results(futures, f"Checking {workshop.name}", progress)
     extracted = {table: pl.concat(tables.get(table, table.empty()) for tables in students) for table in ASSEMBLED}
     return {table: rows for table, rows in with_class_files(workshop, extracted, Terms()).items() if table != ACTIONS}
 
 
-def _look_at(workshop: Folder, student: str, *, with_clicks: bool) -> Tables:
+@reading_zips()
+def _look_at(workshop: Folder, student: str, with_clicks: bool) -> Tables:
     files: list[RawFile] = []
     try:
         files = list_student(workshop, student)

@@ -49,6 +49,17 @@ def test_any_region_of_any_png_is_what_libpng_gives_for_the_whole(layout, filter
         assert np.array_equal(image.region(Box(left, top, right, bottom)), whole[top:bottom, left:right])
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_region_right_of_a_plain_stretch_is_exact_below_rows_of_averages(seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers(0, 256, (6, 1 + 3 * 120), np.uint8)
+    rows[:, 1 + 3 * 10 : 1 + 3 * 110] = 0
+    rows[:, 0] = 1, *random.choice([2, 3, 3, 4], 5)
+    data = png(120, 6, rows.tobytes())
+    whole = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    assert np.array_equal(Png(data).region(Box(108, 3, 120, 6)), whole[3:, 108:])
+
+
 def interlaced(pixels):
     passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
     rows = [b"\0" + row.tobytes() for y, x, down, across in passes for row in pixels[y::down, x::across, ::-1]]

@@ -42,6 +42,7 @@ class Runs:
     problems: list[Problem]
     presses: pl.DataFrame
     """Of every button, as `find_presses` gives them."""
+    button: Button
     place: Place | None = None
     """Where the button last was when it was clicked."""
     is_from_log: bool = False
@@ -74,7 +75,8 @@ def find_runs(
     mapping, wanted = Mapping(scale, complex(*offset)), button_of(button)
     faults: dict[str, Problem] = {}
     presses = find_presses(events)
-    judge = partial(judge_click, button=FamiliarButton(wanted), faults=faults)
+    familiar = FamiliarButton(wanted)
+    judge = partial(judge_click, button=familiar, faults=faults)
     judgements = _judge_all(events, presses, sorted(screenshots), mapping, judge, alibis or {})
     place = next((judgement.button for judgement in reversed(judgements) if judgement.button), None)
     logged = _logged_runs(events)
@@ -84,7 +86,7 @@ def find_runs(
     problems = check_clicks(judgements, events, wanted, mapping, has_screenshots=bool(screenshots))
     clicks = _clicks(judgements)
     problems = [faults[file] for file in sorted(faults)] + problems
-    return Runs(_run_actions(clicks, logged), clicks, problems, presses, place, is_from_log)
+    return Runs(_run_actions(clicks, logged), clicks, problems, presses, familiar, place, is_from_log)
 
 
 def run_actions(

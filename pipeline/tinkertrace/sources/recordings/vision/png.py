@@ -65,7 +65,7 @@ class Png:
         is_new = (filters != _UP) | (rows[:, 1:].max(axis=1) > 0)
         is_new[0] = True
         rows = rows[is_new]
-        if left < box.left and self._depth >= 8 and _AVERAGE not in filters:
+        if left < box.left and self._depth >= 8:
             rows = _without_plain_columns(rows, box.left, self._pixel_bits // 8)
             left = box.right - (rows.shape[1] - 1) * 8 // self._pixel_bits
         pixels = self._decode(box.right - left, len(rows), zlib_ng.compress(rows.data, 0))
@@ -119,10 +119,16 @@ class Png:
 
 
 def _without_plain_columns(rows: Pixels, count: int, pixel_bytes: int) -> Pixels:
-    """Of the first `count` columns, leaves out each that repeats the one to its left, as two of zeros do."""
+    """Of the first `count` columns, leaves out each that repeats the one to its left.
+
+    In a stretch of zeros all do but the first. A row of averages needs up to 8 more to halve a difference away.
+    """
+    settling = 1 + 8 * np.count_nonzero(rows[:, 0] == _AVERAGE)
     is_busy = rows[:, 1 : 1 + count * pixel_bytes].max(axis=0).reshape(count, pixel_bytes) @ np.ones(pixel_bytes) > 0
+    columns = np.arange(count)
+    since_busy = columns - np.maximum.accumulate(columns * is_busy)
     is_kept = np.ones(rows.shape[1], bool)
-    is_kept[1 + pixel_bytes : 1 + count * pixel_bytes] = (is_busy[1:] | is_busy[:-1]).repeat(pixel_bytes)
+    is_kept[1 : 1 + count * pixel_bytes] = (since_busy <= settling).repeat(pixel_bytes)
     return rows.compress(is_kept, axis=1)
 
 
