@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -19,6 +20,7 @@ from tinkertrace.report.students import students_section
 from tinkertrace.report.vega import vega_script
 from tinkertrace.store.receipts import Refusal
 from tinkertrace.study import wording
+from tinkertrace.study.analyses import ANALYSES
 from tinkertrace.study.results import Results
 from tinkertrace_schemas.markov import ALPHA, SIDE_ALPHA
 from tinkertrace_schemas.vocabulary import DEFAULT_STUDY
@@ -37,6 +39,14 @@ def render_page(studies: list[Results], refusals: Sequence[Refusal] = ()) -> str
             vega=Markup(vega_script()),
         )
     )
+
+
+def warm_up() -> None:
+    """Do the part of `render_page` that needs no results, while waiting for those."""
+    for analysis in ANALYSES:
+        import_module(analysis.module("section"))
+    for name in _environment().list_templates(["html"]):
+        _environment().get_template(name)
 
 
 def chapters(results: Results) -> list[Chapter]:
@@ -71,6 +81,7 @@ def _environment() -> jinja2.Environment:
             [jinja2.PackageLoader("tinkertrace.report"), jinja2.PackageLoader("tinkertrace", "study")]
         ),
         autoescape=True,
+        auto_reload=False,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

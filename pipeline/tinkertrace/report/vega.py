@@ -1,14 +1,14 @@
 """The script that draws the page's charts."""
 
 import zlib
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from tinkertrace.store.files import make_private, make_private_folder, replacing
+from tinkertrace.store.files import lock, make_private, make_private_folder, replacing
 
 
 def cached_script() -> Path:
@@ -17,15 +17,20 @@ def cached_script() -> Path:
 
 @cache
 def vega_script() -> str:
-    """Bundling it takes longer than all the rest of a report, so it is kept in the user's cache, with a checksum."""
-    kept = cached_script()
-    with suppress(OSError, zlib.error):
-        return zlib.decompress(kept.read_bytes()).decode()
-    import vl_convert
+    """Bundling it takes longer than all the rest of a report, so it is kept in the user's cache, with a checksum.
 
-    script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
-    with suppress(OSError):  # A container's home may be read-only.
-        make_private_folder(kept.parent)
-        with replacing(kept, guard=make_private) as temporary:
+    If another process is at it already, this waits for that one.
+    """
+    kept = cached_script()
+    with ExitStack() as held:
+        with suppress(OSError):  # A container's home may be read-only.
+            make_private_folder(kept.parent)
+            held.enter_context(lock(kept.with_suffix(".lock")))
+        with suppress(OSError, zlib.error):
+            return zlib.decompress(kept.read_bytes()).decode()
+        import vl_convert
+
+        script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+        with suppress(OSError), replacing(kept, guard=make_private) as temporary:
             temporary.write_bytes(zlib.compress(script.encode(), 1))
-    return script
+        return script

@@ -198,8 +198,8 @@ def _clearest(line: _Line, others: list[_Line], taken: list[complex]) -> complex
 
     def room(points: _Line, enough: float) -> NDArray[np.float64]:
         # Numbers are wider than tall.
-        apart = line[:, None] - points
-        return np.asarray(np.hypot(apart.real, 1.8 * apart.imag).min(axis=1, initial=enough))
+        across, down = line.real[:, None] - points.real, line.imag[:, None] - points.imag
+        return np.asarray(np.sqrt((across**2 + (1.8 * down) ** 2).min(axis=1, initial=enough**2)))
 
     score = 3 * room(np.array(taken), 38) + room(np.ravel(others), 22) - 8 * np.abs(_ALONG - 0.35)
     return complex(line[np.argmax(np.where(_ALONG < 0.8, score, -np.inf))])
