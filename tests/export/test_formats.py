@@ -4,6 +4,7 @@ import re
 import sys
 import zipfile
 from datetime import datetime
+from xml.etree import ElementTree
 
 import polars as pl
 import pytest
@@ -14,11 +15,15 @@ from tests.report.stores import publish
 from tests.stores import read
 from tinkertrace.errors import UsageError
 from tinkertrace.export import tables
-from tinkertrace.export.cells import workbook, write_csv
+from tinkertrace.export.cells import flat, write_csv
 from tinkertrace.export.formats import Format
+from tinkertrace.export.workbook import Sheet, write_sheets
 from tinkertrace.steps.export import export
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.catalogue import MODEL_FAMILIES, WORKSHOP_TABLES
+
+AWKWARD = ["</t></is><f>1</f>&amp;", ' a,"b"\\}\t\r\n ', "\0\x08\x1f\x7f", "_x0041_x0042_", "{} $1 Đ😀"]
+NOON = datetime.fromisoformat("2026-03-02 12:00:01.234")
 
 
 def rows(path):
@@ -56,14 +61,40 @@ def test_a_csv_cell_that_begins_like_a_formula_gets_an_apostrophe(tmp_path):
 
 
 def test_a_workbook_keeps_text_as_it_is_and_holds_no_formula_or_link(tmp_path):
-    with workbook(tmp_path / "a.xlsx") as book:
-        book.add("a", pl.DataFrame({"text": [*FORMULAS, "007", "😀" * 20_000], "number": float("inf")}))
+    frame = pl.DataFrame({"text": [*FORMULAS, "007", "😀" * 20_000], "number": float("inf")})
+    write_sheets([Sheet("a", frame)], tmp_path / "a.xlsx")
     *texts, long = pl.read_excel(tmp_path / "a.xlsx")["text"]
     assert texts == [*FORMULAS, "007"]
     assert len(long.encode("utf-16-le")) // 2 <= 32_767
     assert long.endswith("has it whole]")
     with zipfile.ZipFile(tmp_path / "a.xlsx") as archive:
         assert not re.search(rb"<f[ >]|<hyperlink", archive.read("xl/worksheets/sheet1.xml"))
+
+
+def test_a_workbook_reads_back_whatever_its_cells_hold(tmp_path, monkeypatch):
+    monkeypatch.setattr("tinkertrace.export.workbook._ROWS_AT_ONCE", 3)
+    frame = pl.DataFrame(
+        {
+            "text": [None, *AWKWARD],
+            "count": [*range(-2, len(AWKWARD) - 2), None],
+            "share": [None, 1e-300, 0.1 + 0.2, *[-1.5e22] * (len(AWKWARD) - 2)],
+            "is_so": [True, None, *[False] * (len(AWKWARD) - 1)],
+            "moment": [None, datetime.fromisoformat("1969-12-31 23:59:59.5"), *[NOON] * (len(AWKWARD) - 1)],
+            "day": NOON.date(),
+        }
+    )
+    write_sheets([Sheet("none", frame.clear()), Sheet("all", frame)], tmp_path / "a.xlsx")
+    read_back = pl.read_excel(tmp_path / "a.xlsx", sheet_name="all")
+    assert_frame_equal(read_back, frame, check_dtypes=False, check_exact=True)
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as archive:
+        sheet = ElementTree.fromstring(archive.read("xl/worksheets/sheet2.xml"))
+    assert sheet.find("{*}dimension").get("ref") == f"A1:F{frame.height + 1}"
+
+
+def test_a_list_is_written_as_json():
+    lists = [AWKWARD, [], [None], None]
+    written = [None if items is None else json.dumps(items, ensure_ascii=False) for items in lists]
+    assert flat(pl.DataFrame({"items": lists}))["items"].to_list() == written
 
 
 def test_a_workbook_has_typed_sheets(small, tmp_path):

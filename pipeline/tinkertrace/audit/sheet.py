@@ -8,7 +8,8 @@ import polars as pl
 
 from tinkertrace.audit.items import CODES, EVIDENCE, UNSURE, Kind
 from tinkertrace.digest import digest
-from tinkertrace.export.cells import workbook, write_csv
+from tinkertrace.export.cells import write_csv
+from tinkertrace.export.workbook import Sheet, write_sheets
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.vocabulary import CATEGORY_NAMES
 
@@ -47,6 +48,5 @@ def write_sheet(sample: pl.DataFrame, path: Path, *, is_workbook: bool) -> None:
     rows = dict(zip(Kind, starmap(range, pairwise(ends)), strict=True))
     choices = [("code", rows[kind], [*CODES[kind], UNSURE]) for kind in Kind]
     choices.append(("category", rows[Kind.EDIT], [*CATEGORY_NAMES]))
-    with workbook(path) as book:
-        book.add("sample", sheet, choices)
-        book.add("guide", pl.DataFrame(_GUIDE, ["for", "how"], orient="row"))
+    guide = pl.DataFrame(_GUIDE, ["for", "how"], orient="row")
+    write_sheets([Sheet("sample", sheet, choices), Sheet("guide", guide)], path)

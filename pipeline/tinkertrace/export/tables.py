@@ -6,8 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from tinkertrace.errors import UsageError
-from tinkertrace.export.cells import SHEET_ROWS, workbook, write_csv
+from tinkertrace.export.cells import write_csv
 from tinkertrace.export.source import Source
+from tinkertrace.export.workbook import SHEET_ROWS, Sheet, write_sheets
 from tinkertrace_schemas.actions import PROGRAMS, SNAPSHOTS, SOLUTIONS
 from tinkertrace_schemas.clustering import CLUSTER_MODEL
 from tinkertrace_schemas.declare import Table
@@ -28,11 +29,8 @@ def write_csv_files(source: Source, folder: Path, names: Sequence[str] | None = 
 
 def write_workbook(source: Source, folder: Path, names: Sequence[str] | None = None) -> None:
     tables = _named(source, names) if names else [table for table in source.tables if table not in _NOT_FOR_SHEETS]
-    sheets = {table.name: _sheet(source, table) for table in tables}
-    with workbook(folder / WORKBOOK_NAME) as book:
-        book.add(_DICTIONARY, _dictionary(tables))
-        for name, frame in sheets.items():
-            book.add(name, frame)
+    sheets = [Sheet(table.name, _sheet(source, table)) for table in tables]
+    write_sheets([Sheet(_DICTIONARY, _dictionary(tables)), *sheets], folder / WORKBOOK_NAME)
 
 
 def _named(source: Source, names: Sequence[str]) -> list[Table]:

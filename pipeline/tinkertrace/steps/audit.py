@@ -14,8 +14,8 @@ from tinkertrace.audit.items import Kind, read_items
 from tinkertrace.audit.page import MOST_ITEMS, write_audit_page
 from tinkertrace.audit.sheet import draw, write_sheet
 from tinkertrace.errors import UsageError
-from tinkertrace.export.cells import SHEET_ROWS
 from tinkertrace.export.source import choose_studies
+from tinkertrace.export.workbook import SHEET_ROWS
 from tinkertrace.replay.page import PAGE_SUFFIXES
 from tinkertrace.store.files import make_private, replacing
 from tinkertrace.store.store import Store
