@@ -1,3 +1,5 @@
+import sys
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -89,6 +91,12 @@ def test_times_in_a_doubtful_unit_give_the_order_and_no_seconds(run):
     assert steps(read) == {"ab": 1, "bc": 1}
     assert read("step_times").is_empty()
     assert "only for the order" in " ".join(run.done.notes)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_a_new_folder_of_results_is_private_since_it_names_students(run, tmp_path):
+    run("student,seq,state s,1,a s,2,b")
+    assert (tmp_path / "out").stat().st_mode & 0o077 == 0
 
 
 def test_the_order_of_the_rows_counts_only_when_asked_for(run):

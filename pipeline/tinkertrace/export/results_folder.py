@@ -11,7 +11,7 @@ from msgspec import Struct
 from tinkertrace.errors import UsageError
 from tinkertrace.export.cells import write_csv
 from tinkertrace.ingestion.lone_table import LoneTable
-from tinkertrace.store.files import remove, replacing, write_table
+from tinkertrace.store.files import make_private_folder, remove, replacing, write_table
 from tinkertrace.store.store import Store
 from tinkertrace.study.fitting import analyze_study
 from tinkertrace.study.results import Results
@@ -78,6 +78,7 @@ class ResultsFolder:
         return TableResults(results, table.notes, self.path / REPORT_FILE)
 
     def write(self, tables: Mapping[Table, pl.DataFrame]) -> None:
+        make_private_folder(self.path)
         for table, frame in tables.items():
             if self.format == "parquet":
                 write_table(frame, table, self._file(table))
