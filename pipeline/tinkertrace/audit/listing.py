@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from tinkertrace.program.diff import detail_of
 from tinkertrace.replay.moments import clock, in_order, logged_words
 from tinkertrace_schemas.vocabulary import Action, SourceName, Times, Verdict
 
@@ -34,12 +35,8 @@ def _what(row: dict[str, Any]) -> str:
     if row["action"] in (None, Action.RUN):
         place = "" if row["x"] is None else f" at {row['x']:.0f},{row['y']:.0f}"
         return f"RUN       click{place}" if row["action"] else f"?         click{place} that no screenshot could judge"
-    if row["field"] is not None:
-        detail = f"{row['field']}: {row['old_value']!r} -> {row['new_value']!r}"
-    else:
-        detail = "1 block" if row["block_count"] == 1 else f"{row['block_count']} blocks"
     notes = ", ".join(filter(None, [row["scope"], row["is_inferred"] and "inferred"]))
-    return f"{row['action']:8}  {row['root_category']}  {row['root_opcode']}  {detail}  ({notes})"
+    return f"{row['action']:8}  {row['root_category']}  {row['root_opcode']}  {detail_of(row)}  ({notes})"
 
 
 def _evidence(row: dict[str, Any]) -> Iterator[str]:

@@ -29,7 +29,7 @@ from tinkertrace.sources.recordings.tasks import read_tasks, superseded, task_pe
 from tinkertrace.sources.recordings.timed_files import TimedFile, read_timed_files
 from tinkertrace.sources.recordings.vision.buttons import button_of
 from tinkertrace.sources.recordings.vision.familiar_button import FamiliarButton
-from tinkertrace.sources.recordings.vision.pixel_mapping import Mapping
+from tinkertrace.sources.recordings.vision.pixel_mapping import PixelMapping
 from tinkertrace.sources.recordings.workshop import Folder, list_student
 from tinkertrace.sources.zips import reading_zips
 from tinkertrace_schemas.actions import ACTIONS
@@ -183,7 +183,7 @@ class Recording:
 
     def _runs(self, window: _Window, alibis: Alibis) -> pl.DataFrame:
         scale, offset = self.workshop.settings.pixels_of(self.student)
-        mapping = Mapping(scale, complex(*offset))
+        mapping = PixelMapping(scale, complex(*offset))
         return run_actions(window.events, window.of(FileKind.SCREENSHOT), mapping, self.memory.judge, alibis)
 
     def _saves(self, window: _Window) -> Saves:

@@ -1,5 +1,6 @@
 """A program as the student sees it: the visible blocks, by id."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
@@ -50,6 +51,14 @@ _CATEGORY_BY_PREFIX = {prefix: category.name for category in CATEGORIES for pref
 @lru_cache(maxsize=1024)
 def category(opcode: str) -> str:
     return _CATEGORY_BY_PREFIX.get(opcode.partition("_")[0], EXTENSION.name)
+
+
+def in_words(name: str) -> str:
+    """
+    >>> in_words("motorSetStopMethod"), in_words("LEFT_PORT")
+    ('motor set stop method', 'left port')
+    """
+    return re.sub(r"_|(?<=[a-z\d])(?=[A-Z])", " ", name).lower()
 
 
 def is_hat(opcode: str) -> bool:

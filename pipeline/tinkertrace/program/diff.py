@@ -1,7 +1,7 @@
 """The edits between two saves of a program."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -59,6 +59,13 @@ class Explanation(msgspec.Struct, frozen=True):
 def diff_programs(before: Program, after: Program, *, is_same_project: bool = True) -> list[Edit]:
     """The fewest gestures that turn one program into the other. Only saves of one project are matched by structure."""
     return [edit for edit, _ in explain(before, after, (), new_history(), is_same_project=is_same_project).edits]
+
+
+def detail_of(edit: Mapping[str, Any]) -> str:
+    """For a listing, from an `Edit`'s fields: the change of a value, or else the number of blocks."""
+    if edit["field"] is not None:
+        return f"{edit['field']}: {edit['old_value']!r} -> {edit['new_value']!r}"
+    return "1 block" if edit["block_count"] == 1 else f"{edit['block_count']} blocks"
 
 
 def new_history() -> History:

@@ -35,6 +35,9 @@ class Means(Enum):
     __hash__ = object.__hash__
 
 
+PLAIN_CLICKS = (Means.CLICK, Means.PICK, Means.DROP)
+
+
 class EditKind(Enum):
     """What happened to the program."""
 

@@ -4,12 +4,11 @@ Scripts are paired, and each pair's blocks aligned in order. Two aligned blocks 
 point; their nesting and each of their values share the other half. The similarity is their Dice coefficient.
 """
 
-import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from tinkertrace.program.blocks import category
+from tinkertrace.program.blocks import category, in_words
 from tinkertrace.program.scripts import Name, Script, Step
 from tinkertrace.program.tolerance import Tolerance
 
@@ -190,5 +189,5 @@ def _named(opcode: str) -> str:
     >>> _named("flippermotor_motorSetSpeed")
     '"motor set speed" (Motor)'
     """
-    words = re.sub(r"(?<=[a-z\d])(?=[A-Z])|_", " ", opcode.partition("_")[2] or opcode).lower()
+    words = in_words(opcode.partition("_")[2] or opcode)
     return f'"{words}" ({category(opcode)})'

@@ -6,6 +6,7 @@ import polars as pl
 
 from tinkertrace.errors import UsageError
 from tinkertrace.replay.moments import Row, in_order, with_drawn_saves
+from tinkertrace.sources.recordings.actions.sequence import with_tasks
 from tinkertrace.store.store import Store
 from tinkertrace.store.students import require_task
 from tinkertrace_schemas.actions import ACTIONS, CLICKS, PROGRAMS
@@ -40,7 +41,8 @@ def read_recording(store: Store, workshop: str, student: str, task: str | None, 
     if with_clicks and about["source"] == SourceName.LOG:
         raise UsageError(f"{workshop} is a log, which has no screenshots. Leave out --raw.")
     require_task(student, actions, task)
-    clicks = _with_tasks(clicks, periods) if with_clicks else clicks.clear()
+    clicks = clicks.sort("timestamp") if with_clicks else clicks.clear()
+    clicks = with_tasks(clicks.with_columns(task=None, visit=None), periods)
     actions = actions.join(_progress(store, workshop, student), on="seq", how="left")
     rows = with_drawn_saves(in_order(actions, clicks, about["timezone"] or "UTC"))
     shown = (rows if task is None else rows.filter(task=task)).to_dicts()
@@ -53,9 +55,3 @@ def _progress(store: Store, workshop: str, student: str) -> pl.DataFrame:
     study = store.study_of(workshop)
     rows = store.read_models(PROGRESS, study) if store.has_current_models("progress", study) else PROGRESS.empty()
     return rows.filter(workshop=workshop, student=student).select("seq", "similarity", "is_solved", "differences")
-
-
-def _with_tasks(clicks: pl.DataFrame, periods: pl.DataFrame) -> pl.DataFrame:
-    stays = periods.select("task", "start", "end").sort("start")
-    placed = clicks.sort("timestamp").join_asof(stays, left_on="timestamp", right_on="start")
-    return placed.with_columns(task=pl.when(pl.col("timestamp") <= pl.col("end")).then("task")).drop("start", "end")

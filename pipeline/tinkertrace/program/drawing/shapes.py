@@ -18,6 +18,7 @@ from tinkertrace.program.blocks import (
     argument_names,
     category,
     holds_stack,
+    in_words,
     is_hat,
     patch_between,
 )
@@ -28,7 +29,6 @@ Shape = Literal["hat", "command", "reporter", "condition"]
 _BRACKETS: dict[str, Shape] = {"(": "reporter", "<": "condition"}
 _SLOT = re.compile(r"\{(\w+)\}")
 _ARGUMENT = re.compile(r"%[snb]")
-_WORD_BREAK = re.compile(r"_|(?<=[a-z\d])(?=[A-Z])")
 _SIGNATURE = (MY_BLOCK_TEXT, "argumentnames", "argumentids", "warp")
 
 
@@ -87,7 +87,7 @@ def _drawn(block: Block, signatures: _Signatures) -> Drawn:
     placed = {NEXT, *_SIGNATURE, *(part.name for part in parts if isinstance(part, Slot))}
     for name in sorted({*block.values, *block.children} - placed, key=lambda name: (name in MOUTHS, name)):
         is_named = name not in MOUTHS and MY_BLOCK_TEXT not in block.values
-        parts += [f"{_words(name)}:" * is_named, _slot(block, name)]
+        parts += [f"{in_words(name)}:" * is_named, _slot(block, name)]
     if shape == "command" and block.parent is not None and not holds_stack(block.slot):
         shape = "reporter"
     parts = [part for part in parts if part]
@@ -101,18 +101,10 @@ def _label(opcode: str) -> tuple[Shape, list[str]]:
     shape: Shape = "hat" if is_hat(opcode) else "command"
     label = LABELS.get(opcode)
     if label is None:
-        return shape, [_words(opcode.partition("_")[2] or opcode)]
+        return shape, [in_words(opcode.partition("_")[2] or opcode)]
     if label[0] in _BRACKETS:
         shape, label = _BRACKETS[label[0]], label[1:-1]
     return shape, [piece.strip() for piece in _SLOT.split(label)]
-
-
-def _words(name: str) -> str:
-    """
-    >>> _words("motorSetStopMethod"), _words("LEFT_PORT")
-    ('motor set stop method', 'left port')
-    """
-    return _WORD_BREAK.sub(" ", name).lower()
 
 
 def _my_block(block: Block, arguments: Mapping[str, str]) -> Iterator[str | Slot]:

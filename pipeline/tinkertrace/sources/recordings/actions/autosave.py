@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 import msgspec
 
-from tinkertrace.program.evidence import Gesture, Means
+from tinkertrace.program.evidence import PLAIN_CLICKS, Gesture, Means
 
 Window = tuple[int, int]
 """The moments of the previous save and of this one."""
@@ -22,7 +22,6 @@ _MARGIN_US = 40_000
 _WAITS = 2.5
 _LEAST_SAVES, _LARGEST_SAMPLE = 8, 100
 _LEAST_FIT, _VAGUE = 0.7, 0.1
-_CLICKS = (Means.CLICK, Means.PICK, Means.DROP)
 
 
 class Wait(Enum):
@@ -68,7 +67,7 @@ def learn_policy(windows: Sequence[Window], shown: Sequence[Sequence[Gesture]]) 
     sample = [
         (window, gestures, likely)
         for window, gestures in zip(windows, shown, strict=True)
-        if (likely := [at for one in gestures if one.means not in _CLICKS for at in _moments(one, window)])
+        if (likely := [at for one in gestures if one.means not in PLAIN_CLICKS for at in _moments(one, window)])
     ]
     if len(sample) < _LEAST_SAVES:
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from tinkertrace.sources.recordings.timed_files import TimedFile
-from tinkertrace.sources.recordings.vision.pixel_mapping import Mapping
+from tinkertrace.sources.recordings.vision.pixel_mapping import PixelMapping
 from tinkertrace.sources.recordings.vision.places import Place
 from tinkertrace_schemas.vocabulary import Event, MouseButton, Verdict
 
@@ -75,7 +75,7 @@ def find_presses(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def left_clicks(presses: pl.DataFrame, mapping: Mapping) -> list[Click]:
+def left_clicks(presses: pl.DataFrame, mapping: PixelMapping) -> list[Click]:
     """The left button's presses. Some recorders give a position for only one end of a click."""
 
     def position(end: str, other_end: str) -> list[complex]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from tinkertrace.program.evidence import EditKind, Gesture, Means
+from tinkertrace.program.evidence import PLAIN_CLICKS, EditKind, Gesture, Means
 from tinkertrace.sources.recordings.actions.alignment import (
     BURST_US,
     SAME_BLOCK_US,
@@ -18,7 +18,6 @@ from tinkertrace.sources.recordings.actions.saves import Save, Span
 
 # The share of saves that come in bursts, above which a recorder must be saving in mid-gesture.
 _EAGER = 0.1
-_CLICKS = (Means.CLICK, Means.PICK, Means.DROP)
 _KEYS = (Means.TYPING, Means.DELETE)
 
 
@@ -47,7 +46,7 @@ class _Timeline:
         if gesture.means is Means.MENU and is_next and self.has_added(index):
             # A duplicate hangs on the pointer until the next click.
             return shares_block(save, following) or (self.is_eager and self.gestures[next_owner].means is Means.DROP)
-        if self.is_eager and is_next and gesture.means in _CLICKS and self.gestures[next_owner].means in _KEYS:
+        if self.is_eager and is_next and gesture.means in PLAIN_CLICKS and self.gestures[next_owner].means in _KEYS:
             # The click that opens a field or selects a block belongs to the keys that follow.
             return shares_block(save, following)
         least_lag_us = max(self.habits.least_lag_us, self.habits.lag_us - 3 * self.habits.spread_us)

@@ -10,7 +10,7 @@ from tinkertrace.errors import Problem
 from tinkertrace.sources.recordings.actions.clicks import Judgement
 from tinkertrace.sources.recordings.actions.lost_button import HIDDEN_CLICKS, LOOK, check_lost_clicks, sightings
 from tinkertrace.sources.recordings.vision.buttons import button_of
-from tinkertrace.sources.recordings.vision.pixel_mapping import Mapping, better_mapping, share_outside
+from tinkertrace.sources.recordings.vision.pixel_mapping import PixelMapping, better_mapping, share_outside
 from tinkertrace.sources.recordings.vision.places import Button, Place
 from tinkertrace.sources.recordings.vision.profiles import PROFILES
 from tinkertrace_schemas.problems import Code
@@ -28,7 +28,12 @@ MISMATCHES = (Code.PIXEL_MISMATCH, Code.BUTTON_MISMATCH)
 
 
 def check_clicks(
-    judgements: Sequence[Judgement], events: pl.DataFrame, button: Button, mapping: Mapping, *, has_screenshots: bool
+    judgements: Sequence[Judgement],
+    events: pl.DataFrame,
+    button: Button,
+    mapping: PixelMapping,
+    *,
+    has_screenshots: bool,
 ) -> list[Problem]:
     by_size = defaultdict(list)
     for judgement in judgements:
@@ -67,7 +72,7 @@ def _unknown_clicks(unknown: Sequence[Judgement], total: int, has_screenshots: b
 
 
 def _check_screen(
-    judgements: Sequence[Judgement], size: tuple[int, int], events: pl.DataFrame, button: Button, mapping: Mapping
+    judgements: Sequence[Judgement], size: tuple[int, int], events: pl.DataFrame, button: Button, mapping: PixelMapping
 ) -> Problem | None:
     """Look for the reason, if the clicks on screenshots of one size miss the button or the screen."""
     pixels = np.array([judgement.click.down for judgement in judgements])
@@ -114,7 +119,7 @@ def _check_screen(
 
 
 def _check_ends(
-    judgements: Sequence[Judgement], size: tuple[int, int], events: pl.DataFrame, mapping: Mapping
+    judgements: Sequence[Judgement], size: tuple[int, int], events: pl.DataFrame, mapping: PixelMapping
 ) -> Problem | None:
     """A change of display scaling moves the log's coordinates, and may leave the screenshots' size as it is."""
     seen = [(index, one.button) for index, one in enumerate(judgements) if one.button]
@@ -139,10 +144,10 @@ def _best_mapping(
     size: tuple[int, int],
     events: pl.DataFrame,
     places: Sequence[Place],
-    mapping: Mapping,
+    mapping: PixelMapping,
     *,
     any_offset: bool,
-) -> tuple[Mapping, int]:
+) -> tuple[PixelMapping, int]:
     """The mapping that puts most of these clicks on one of the places, with their number."""
     times = pl.col("timestamp").dt.epoch("us").is_between(judgements[0].click.down_us, judgements[-1].click.up_us)
     placed = events.filter(times).select("x", "y").drop_nulls()
@@ -152,7 +157,7 @@ def _best_mapping(
     return max(filter(None, options), key=lambda option: option[1], default=(mapping, 0))
 
 
-def _as_settings(mapping: Mapping) -> str:
+def _as_settings(mapping: PixelMapping) -> str:
     return f"scale = {mapping.scale:.4g} and offset = [{mapping.offset.real:.0f}, {mapping.offset.imag:.0f}]"
 
 

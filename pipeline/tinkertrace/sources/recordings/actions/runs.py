@@ -17,7 +17,7 @@ from tinkertrace.sources.recordings.timed_files import TimedFile
 from tinkertrace.sources.recordings.vision.buttons import button_of
 from tinkertrace.sources.recordings.vision.discs import MAX_RADIUS
 from tinkertrace.sources.recordings.vision.familiar_button import FamiliarButton
-from tinkertrace.sources.recordings.vision.pixel_mapping import Mapping
+from tinkertrace.sources.recordings.vision.pixel_mapping import PixelMapping
 from tinkertrace.sources.recordings.vision.places import Button, Place
 from tinkertrace.sources.recordings.vision.profiles import DEFAULT_PROFILE
 from tinkertrace.sources.recordings.vision.screenshot import Screenshot
@@ -72,7 +72,7 @@ def find_runs(
     """One student's runs. Screenshot pixels are logged coordinates times `scale`, plus `offset`."""
     # The regions are too small to gain from threads, and ingestion runs a process on every core.
     cv2.setNumThreads(0)
-    mapping, wanted = Mapping(scale, complex(*offset)), button_of(button)
+    mapping, wanted = PixelMapping(scale, complex(*offset)), button_of(button)
     faults: dict[str, Problem] = {}
     presses = find_presses(events)
     familiar = FamiliarButton(wanted)
@@ -90,7 +90,7 @@ def find_runs(
 
 
 def run_actions(
-    events: pl.DataFrame, screenshots: Sequence[TimedFile], mapping: Mapping, judge: Judge, alibis: Alibis
+    events: pl.DataFrame, screenshots: Sequence[TimedFile], mapping: PixelMapping, judge: Judge, alibis: Alibis
 ) -> pl.DataFrame:
     """The `actions` of `find_runs` without its checks, which open further screenshots and change no run."""
     judgements = _judge_all(events, find_presses(events), sorted(screenshots), mapping, judge, alibis)
@@ -109,7 +109,7 @@ def _judge_all(
     events: pl.DataFrame,
     presses: pl.DataFrame,
     shots: Sequence[TimedFile],
-    mapping: Mapping,
+    mapping: PixelMapping,
     judge: Judge,
     alibis: Alibis,
 ) -> list[Judgement]:

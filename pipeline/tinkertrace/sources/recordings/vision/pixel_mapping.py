@@ -19,7 +19,7 @@ Points = NDArray[np.complex128]
 
 
 @dataclass(frozen=True)
-class Mapping:
+class PixelMapping:
     """Screenshot pixels are logged coordinates times `scale`, plus `offset`."""
 
     scale: float = 1
@@ -36,7 +36,7 @@ def share_outside(pixels: Points, size: tuple[int, int]) -> float:
 
 def better_mapping(
     clicks: Points, pointer: Points, button: Place, size: tuple[int, int], *, any_offset: bool
-) -> tuple[Mapping, int] | None:
+) -> tuple[PixelMapping, int] | None:
     """The mapping that keeps the pointer on the screen and puts most clicks on the button, with their number.
 
     Some offset moves any favourite spot onto the button. So only the sizes of monitors are tried, unless the present
@@ -46,11 +46,11 @@ def better_mapping(
     scales = [1, *_ZOOMS, *(1 / zoom for zoom in _ZOOMS)]
     across = [way * width for width in (size[0], *_MONITOR_WIDTHS) for way in (1, -1)]
     down = [way * height * 1j for height in (size[1], *_MONITOR_HEIGHTS) for way in (1, -1)]
-    rounds = [[Mapping(scale) for scale in scales] + [Mapping(1, offset) for offset in across + down]]
+    rounds = [[PixelMapping(scale) for scale in scales] + [PixelMapping(1, offset) for offset in across + down]]
     if any_offset:
-        rounds.append([Mapping(scale, offset) for scale in scales[1:] for offset in across + down])
+        rounds.append([PixelMapping(scale, offset) for scale in scales[1:] for offset in across + down])
         spots = {_spot(clicks, click, button.radius) for click in clicks[:: len(clicks) // 500 + 1]}
-        rounds.append([Mapping(1, complex(np.round(centre - spot))) for spot in sorted(spots, key=abs)])
+        rounds.append([PixelMapping(1, complex(np.round(centre - spot))) for spot in sorted(spots, key=abs)])
     for mappings in rounds:
         distances = (abs(mapping.apply(clicks) - centre) for mapping in mappings)
         hits = zip(mappings, (distance[distance <= button.radius] for distance in distances), strict=True)
