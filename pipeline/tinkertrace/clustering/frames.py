@@ -14,12 +14,12 @@ from tinkertrace.study.behaviours.fit import discover_in, noun_of
 from tinkertrace.study.cohort import make_study
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.clustering import CLUSTER_MODEL, CLUSTER_STATUS, CLUSTERS, LAYERS
-from tinkertrace_schemas.columns import RECORDING
+from tinkertrace_schemas.columns import RECORDING, SCORE_NUMBERS
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.recordings import SCORES
 
 LOGGED_LAYERS = ("outcome", "action", "component")
-_NUMBERS = ("score", "pre", "post", "max_score")
+_NUMBERS = (*SCORE_NUMBERS, "max_score")
 _VALUES = (*_NUMBERS, "class")
 _COLUMNS = (*_VALUES, "person")
 

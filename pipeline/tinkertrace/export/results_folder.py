@@ -17,7 +17,7 @@ from tinkertrace.study.fitting import analyze_study
 from tinkertrace.study.results import Results
 from tinkertrace.study.study import Study
 from tinkertrace.workers import Progress
-from tinkertrace_schemas.catalogue import MODEL_FAMILIES
+from tinkertrace_schemas.catalogue import FINDINGS_FAMILY, MODEL_FAMILIES
 from tinkertrace_schemas.clustering import CLUSTER_MODEL
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.markov import SAVED_CHAINS
@@ -55,7 +55,7 @@ class ResultsFolder:
     def check_for(self, family: str, inputs: Iterable[str | PathLike[str] | None]) -> None:
         if Store.is_at(self.path):
             raise UsageError(f"{self.path.name} is a store, whose report would be replaced. Choose another --out.")
-        self.check([*MODEL_FAMILIES[family], *MODEL_FAMILIES["findings"]], inputs)
+        self.check([*MODEL_FAMILIES[family], *MODEL_FAMILIES[FINDINGS_FAMILY]], inputs)
 
     def analyze(self, table: LoneTable, study: Study, family: str, options: Struct, progress: Progress) -> TableResults:
         """Fit one analysis as `analyze` does, and write its tables, the cohort, the findings and the report."""

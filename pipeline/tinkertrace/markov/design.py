@@ -9,7 +9,7 @@ import polars as pl
 
 from tinkertrace.errors import UsageError
 from tinkertrace.markov.arrays import Bools
-from tinkertrace.markov.frames import Columns, Frame, collected, listed, read_sequences, read_students
+from tinkertrace.markov.frames import Columns, Frame, as_list, collected, read_sequences, read_students
 from tinkertrace.markov.p_values import require_whole
 from tinkertrace.markov.sequences import Sequences
 from tinkertrace.markov.states import as_text
@@ -83,7 +83,7 @@ def read_design(
     sequences = read_sequences(frame, **columns)
     student = columns.get("sequence_id", "sequence_id")
     values = read_students(frame, "outcome", [outcome], student).to_series()
-    known = read_students(frame, "covariates", listed(covariates), student)
+    known = read_students(frame, "covariates", as_list(covariates), student)
     roster, is_active = sequences.roster, sequences.lengths > 0
     if groups is None and values.dtype.is_numeric():
         design = Design.of(roster, values, is_active, known)

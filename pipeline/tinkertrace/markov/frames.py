@@ -14,11 +14,10 @@ from tinkertrace.markov.layout import USUAL, is_table, usual_ids, usual_layers, 
 from tinkertrace.markov.sequences import Sequences
 from tinkertrace.markov.states import arranged, as_text, labelled, with_states
 from tinkertrace.names import natural_key
-from tinkertrace.tables.clocks import WRAPPED, has_wrapped
+from tinkertrace.tables.clocks import MOST_RETURNS, WRAPPED, has_wrapped
 from tinkertrace_schemas.markov import Encoding
 
 MAX_TASKS = 200
-MOST_RETURNS = 0.25
 _TICK_SECONDS: dict[object, float] = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9, pl.Time: 1e-9, pl.Date: 86_400}
 
 Frame = Any  # polars, pandas, or `Sequences` already read. pandas is not imported for a type's sake.
@@ -82,7 +81,7 @@ def read_sequences(
         task, time, visit = task or usual["task"], time or usual["time"], visit or usual["visit"]
         ties = "rows" if order == "timestamp" and ties == "refuse" else ties
     layers = (
-        usual_layers(frame.columns, find) if is_usual and state == "state" else [*map(find, listed(state) or [None])]
+        usual_layers(frame.columns, find) if is_usual and state == "state" else [*map(find, as_list(state) or [None])]
     )
     roster = _roster(frame, ids, owner, is_usual, group=group, strata=strata, unit=unit)
     moments = _filled(_column(frame, "order", order))
@@ -122,7 +121,7 @@ def read_students(frame: Frame, role: str, names: Sequence[str], sequence_id: st
     return pl.DataFrame(_per_student(_column(frame, role, name), owner, ids) for name in dict.fromkeys(names))
 
 
-def listed(names: Any) -> list[Any]:
+def as_list(names: Any) -> list[Any]:
     """One column's name, several, or none."""
     return [] if names is None else list(names) if isinstance(names, list | tuple) else [names]
 

@@ -3,6 +3,8 @@
 import polars as pl
 
 HOUR = 3_600_000_000_000
+# Of the rows. If more return to an earlier task, the order has restarted in each, and sorting has shuffled them.
+MOST_RETURNS = 0.25
 WRAPPED = (
     "has clock times that seem to pass midnight, or noon on a 12-hour clock, so their order is unknown. "
     "Write them with the date and 24 hours, as in 2026-03-02 23:58:00."

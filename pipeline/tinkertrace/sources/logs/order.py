@@ -7,10 +7,10 @@ import polars as pl
 from tinkertrace.errors import Problem, TinkertraceError
 from tinkertrace.sources.logs.labels import PART_MARK, natural_rank
 from tinkertrace.sources.logs.settings import LogSettings
+from tinkertrace.tables.clocks import MOST_RETURNS
 from tinkertrace_schemas.problems import Code
 
 MINUTE = 60_000_000
-MOST_RETURNS = 0.25
 _BY_TIME: Sequence[str] = ("timestamp", "finer", "seq")
 _SCOPES = (["file"], ["task"], ["visit"], ["visit", "task"], ["file", "visit", "task"])
 

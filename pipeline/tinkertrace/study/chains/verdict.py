@@ -9,7 +9,7 @@ import polars as pl
 
 from tinkertrace import markov
 from tinkertrace.markov.design import Design
-from tinkertrace.names import student_key
+from tinkertrace.names import Names
 from tinkertrace.null import normal_scores
 from tinkertrace.study.chains.options import ChainOptions
 from tinkertrace.study.chains.roster import Roster
@@ -155,7 +155,7 @@ def _stated(options: ChainOptions, states: Collection[str], tasks: Collection[st
     """Spelled as the study spells its states and tasks."""
 
     def spelled(name: str, known: Collection[str]) -> str:
-        return name if name in known else next((own for own in known if student_key(own) == student_key(name)), name)
+        return next(iter(Names(known).matches(name)), name)
 
     return [
         markov.Step(spelled(source, states), spelled(target, states), sign, own.task and spelled(own.task, list(tasks)))
