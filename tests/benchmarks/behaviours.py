@@ -21,6 +21,7 @@ from tinkertrace.clustering.features import (
     measure,
     scale,
 )
+from tinkertrace.clustering.kmeans import together
 from tinkertrace.clustering.partition import find_partition
 from tinkertrace.clustering.prediction import predict_outcomes
 from tinkertrace_schemas.markov import ALPHA, SIDE_ALPHA
@@ -51,7 +52,7 @@ def inertia(trials):
         for feature_set in all_feature_sets(events.layers, ()):
             features = measure(events, feature_set, common_kinds(events, feature_set), 15)
             points, k = scale(features, informative(features)), 2 + len(worse) % 5
-            found = find_partition(points, BehaviourOptions(k=k), np.random.default_rng(seed))
+            (found,) = together([find_partition(points, BehaviourOptions(k=k), np.random.default_rng(seed))], 1)
             if found:
                 peer = KMeans(k, n_init=10, random_state=seed).fit(points[found.labels >= 0])
                 worse.append(found.tried[0].inertia > peer.inertia_ * (1 + 1e-9))

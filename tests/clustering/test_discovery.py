@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from tests.clustering.planted import events_of, plant, ranked_sets
 from tinkertrace.clustering import BehaviourOptions, Model, classify, discover
+from tinkertrace.clustering.kmeans import together
 from tinkertrace.clustering.partition import find_partition
 from tinkertrace.errors import UsageError
 from tinkertrace.study.behaviours.answers import on_prediction
@@ -73,7 +74,7 @@ def test_without_scores_or_structure_clusters_are_unnamed_and_called_doubtful():
 def test_a_singleton_is_an_outlier_and_a_tiny_cluster_stays_out_of_later_steps():
     rng = np.random.default_rng(0)
     centres = np.repeat([[0, 0], [30, 0], [0, 60], [500, 500]], [20, 15, 3, 1], axis=0)
-    partition = find_partition(centres + rng.normal(size=centres.shape), BehaviourOptions(), rng)
+    (partition,) = together([find_partition(centres + rng.normal(size=centres.shape), BehaviourOptions(), rng)], 1)
     assert partition.labels.tolist() == [0] * 20 + [1] * 15 + [2] * 3 + [-1]
     assert partition.classes.tolist() == [0] * 20 + [1] * 15 + [-1] * 4
 
@@ -81,7 +82,9 @@ def test_a_singleton_is_an_outlier_and_a_tiny_cluster_stays_out_of_later_steps()
 def test_more_students_than_the_sample_are_all_clustered():
     rng = np.random.default_rng(0)
     styles = rng.integers(2, size=1000)
-    partition = find_partition(rng.normal(10 * styles[:, None], 1, (1000, 3)), BehaviourOptions(k=2), rng)
+    (partition,) = together(
+        [find_partition(rng.normal(10 * styles[:, None], 1, (1000, 3)), BehaviourOptions(k=2), rng)], 1
+    )
     assert adjusted_rand_score(styles, partition.labels) == 1
 
 

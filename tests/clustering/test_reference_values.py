@@ -19,7 +19,7 @@ from tinkertrace.clustering.events import index_events
 from tinkertrace.clustering.features import FeatureSet, common_kinds, informative, measure, scale
 from tinkertrace.clustering.hotspot import Parameters, hotspot
 from tinkertrace.clustering.indices import Geometry
-from tinkertrace.clustering.kmeans import THOROUGH, extend, genetic_kmeans
+from tinkertrace.clustering.kmeans import QUICK, THOROUGH, Problem, extend, genetic_kmeans, together
 from tinkertrace.clustering.rules import GRID, Learner
 from tinkertrace.clustering.stability import adjusted_rand
 from tinkertrace.null import Null
@@ -115,11 +115,11 @@ def test_training_sets_learnt_together_give_what_each_gives_without_the_others_s
     values = abs(rng.normal(size=(60, 12)) + classes[:, None] * rng.uniform(0, 2, 12)).round(seed % 2)
     values[rng.random(values.shape) < 0.1] = np.nan
     trainings = rng.random((5, 60)) < 0.8
-    together = Learner(SortedFeatures(values, classes), trainings).predict(GRID)
-    for training, predicted in zip(trainings, together, strict=True):
+    in_step = Learner(SortedFeatures(values, classes), trainings).predict(GRID)
+    for training, predicted in zip(trainings, in_step, strict=True):
         alone = Learner(SortedFeatures(values[training], classes[training]), np.ones((1, training.sum()), bool))
         assert (predicted[:, training] == alone.predict(GRID)[0]).all()
-    assert (together == classes).mean() > 0.6
+    assert (in_step == classes).mean() > 0.6
 
 
 @pytest.mark.parametrize(
@@ -154,16 +154,27 @@ def point_clouds():
 @pytest.mark.parametrize("k", [2, 3, 6])
 def test_genetic_kmeans_is_no_worse_than_ten_restarts(k):
     for points in point_clouds():
-        (labels,), (inertia,) = genetic_kmeans(points @ points.T, [k], np.random.default_rng(0))
+        [((labels,), (inertia,))] = genetic_kmeans([Problem(points @ points.T, (k,), np.random.default_rng(0))])
         assert inertia == pytest.approx(sum(points[labels == i].var(axis=0).sum() * sum(labels == i) for i in range(k)))
         assert inertia <= KMeans(k, n_init=10, random_state=0).fit(points).inertia_ * (1 + 1e-9)
 
 
+def test_problems_solved_in_step_get_what_each_gets_alone():
+    def work(seed):
+        rng = np.random.default_rng(seed)
+        points = rng.normal(size=(30 + seed % 2, 6))
+        for ks in [(2, 3, 4), (3,)][: 1 + seed % 3]:
+            labels, _ = yield Problem(points @ points.T, ks, rng, QUICK)
+        return labels.tolist(), rng.random()
+
+    assert list(together(map(work, range(8)), students=30)) == list(together(map(work, range(8)), students=10**6))
+
+
 def test_searches_made_together_keep_to_their_own_k_and_points():
-    points, ks, rng = load_wine().data, [2, 5, 3], np.random.default_rng(0)
+    points, ks, rng = load_wine().data, (2, 3, 5), np.random.default_rng(0)
     subsets = rng.random((3, len(points))) < 0.7
     for k, own, labels, inertia in zip(
-        ks, subsets, *genetic_kmeans(points @ points.T, ks, rng, THOROUGH, subsets), strict=True
+        ks, subsets, *genetic_kmeans([Problem(points @ points.T, ks, rng, THOROUGH, subsets)])[0], strict=True
     ):
         best = KMeans(k, n_init=50, random_state=0).fit(points[own])
         assert inertia == pytest.approx(best.inertia_)

@@ -14,6 +14,7 @@ from tinkertrace.clustering.cross_validation import accuracy_of
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.feature_search import Candidate, cluster, rank, with_length, with_outcomes, with_phases
 from tinkertrace.clustering.features import FeatureSet, Representation, all_feature_sets, common_kinds, scale
+from tinkertrace.clustering.kmeans import Solving, together
 from tinkertrace.clustering.like_for_like import directions
 from tinkertrace.clustering.model import Model, build_model
 from tinkertrace.clustering.options import BehaviourOptions
@@ -81,11 +82,13 @@ def search_clusters(
     search = Search(counted, events, outcomes, options, representations)
     if events.size < search.fewest_students:
         return search
-    found = [
-        with_length(candidate, features, options.seed)
-        for features in (each.whole(events) for each in representations.values())
-        if (candidate := cluster(features, len(sets), options))
-    ]
+
+    def candidate_of(representation: Representation) -> Solving[Candidate | None]:
+        features = representation.whole(events)
+        candidate = yield from cluster(features, len(sets), options)
+        return candidate and with_length(candidate, features, options.seed)
+
+    found = list(filter(None, together(map(candidate_of, representations.values()), events.size)))
     if outcomes:
         found = with_phases(
             with_outcomes(found, outcomes, options.seed), events, representations, outcomes, options.seed
@@ -111,10 +114,10 @@ def explain_clusters(search: Search, phrasing: Phrasing, is_named: bool) -> Beha
     by_minutes = accuracy_of([each.validation for each in slices], chosen.training.events.units)
     links = directions(events, outcomes, representation) if outcomes and is_named else None
     model = build_model(best, slices, by_minutes, wording, options, links)
-    stable = {
-        each.feature_set: resample(each.partition, representations[each.feature_set], events, options.seed)
-        for each in search.ranked
-    }
+    resampled = (
+        resample(each.partition, representations[each.feature_set], events, options.seed) for each in search.ranked
+    )
+    stable = dict(zip((each.feature_set for each in search.ranked), together(resampled, events.size), strict=True))
 
     features = representation.whole(events)
     points = scale(features, best.columns)

@@ -10,6 +10,7 @@ from tinkertrace.ancova import Ancova
 from tinkertrace.clustering.arrays import Floats, Integers, one_hot
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.features import Features, FeatureSet, Representation, informative, scale
+from tinkertrace.clustering.kmeans import Solving
 from tinkertrace.clustering.length import unexplained_by_behaviour
 from tinkertrace.clustering.like_for_like import like_for_like
 from tinkertrace.clustering.options import BehaviourOptions
@@ -64,11 +65,13 @@ class Candidate:
 
 def cluster(
     features: Features, sets_searched: int, options: BehaviourOptions, *, is_thorough: bool = True
-) -> Candidate | None:
+) -> Solving[Candidate | None]:
     """None if the feature set gives no clusters. No outcome plays a part."""
     rng, columns = _stream(features.feature_set, options.seed), informative(features)
     points = scale(features, columns)
-    if not len(columns) or not (partition := find_partition(points, options, rng, is_thorough=is_thorough)):
+    if not len(columns) or not (
+        partition := (yield from find_partition(points, options, rng, is_thorough=is_thorough))
+    ):
         return None
     structure = judge_structure(points, partition.classes, features.units, sets_searched, rng)
     return Candidate(features.feature_set, columns, partition, structure)

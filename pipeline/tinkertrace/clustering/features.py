@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations
 
 import msgspec
@@ -89,7 +90,7 @@ def all_feature_sets(layers: Sequence[str], raw_layers: Sequence[str], has_times
 def project(events: Events, feature_set: FeatureSet) -> list[Kind]:
     """Each of the events' kinds, as the feature set's layers see it."""
     positions = [events.layers.index(layer) for layer in feature_set.layers]
-    return [tuple(kind[position] for position in positions) for kind in events.kinds]
+    return list(zip(*([kind[position] for kind in events.kinds] for position in positions), strict=True))
 
 
 def common_kinds(events: Events, feature_set: FeatureSet) -> list[Kind]:
@@ -105,9 +106,13 @@ def common_kinds(events: Events, feature_set: FeatureSet) -> list[Kind]:
 
 def columns_of(events: Events, feature_set: FeatureSet, kinds: Sequence[Kind]) -> Integers:
     """For each of the events' kinds, its place in `kinds`; `len(kinds)` if it has none."""
-    place = {tuple(map(fold, kind)): i for i, kind in enumerate(kinds)}
-    projected = project(events, feature_set)
-    return np.array([place.get(tuple(map(fold, kind)), len(kinds)) for kind in projected], dtype=np.int64)
+    place = {_folded(kind): i for i, kind in enumerate(kinds)}
+    return np.array([place.get(_folded(kind), len(kinds)) for kind in project(events, feature_set)], dtype=np.int64)
+
+
+@lru_cache(maxsize=4096)
+def _folded(kind: Kind) -> Kind:
+    return tuple(map(fold, kind))
 
 
 def measure(events: Events, feature_set: FeatureSet, kinds: Sequence[Kind], pause_seconds: float) -> Features:

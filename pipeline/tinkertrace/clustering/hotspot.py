@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tinkertrace.clustering.arrays import Booleans, Integers
 
@@ -44,40 +43,47 @@ def hotspot(
     shape = (sets, len(grid), len(targets))
     support, branching, length, improvement = np.array([astuple(each) for each in grid]).T[:, :, None]
     by_student = passes.transpose(0, 2, 1).astype(np.float32)
-    trained = np.broadcast_to(trainings[:, None, None], (*shape, size))
-    in_class = (trained & targets).sum(axis=-1)
+    # For each tree, its class's members among those it is trained on, and all of those.
+    counted = trainings[:, None, None, None] & np.stack([targets, np.ones_like(targets)], axis=1)
+    in_class = np.broadcast_to(counted[..., 0, :].sum(axis=-1), shape)
     fewest = np.maximum((support * in_class + 0.5).astype(np.int64), 1)
     registered = [np.full(shape, -1)]
 
-    def count(students: Booleans) -> NDArray[np.floating]:
-        return (students.reshape(sets, -1, size).astype(np.float32) @ by_student).reshape(*shape, test_count)
-
     def children(parent: Node) -> Integers:
         """Branches x trees: the best test of each of the best attributes, unless the tree has that rule; or -1."""
-        inside = parent.passed & trained
-        merit = (inside & targets).sum(axis=-1) / np.maximum(inside.sum(axis=-1), 1)
-        needed = merit * (1 + improvement) - 1e-12
+        if parent.tests.shape[-1] >= length.max():
+            return np.empty((0, *shape), np.int64)
+        inside = parent.passed[..., None, :] & counted
+        in_parent = inside.sum(axis=-1, dtype=np.int32)
+        needed = in_parent[..., 0] / np.maximum(in_parent[..., 1], 1) * (1 + improvement) - 1e-12
         trees = np.nonzero(parent.exists & (needed <= 1) & (parent.tests.shape[-1] < length))
         if not len(trees[0]):
             return np.empty((0, *shape), np.int64)
-        members = count(inside & targets)[trees].astype(np.float64)
-        merits = members / np.maximum(count(inside)[trees], 1)
+        counts = (inside.reshape(sets, -1, size).astype(np.float32) @ by_student).reshape(*shape, 2, test_count)[trees]
+        members = counts[:, 0].astype(np.float64)
+        merits = members / np.maximum(counts[:, 1], 1)
         # Unequal merits are at least 1 / size² apart, so the members only break ties.
-        scores = merits + members / (size + 1) ** 3
+        scores = merits + members * (size + 1.0) ** -3
         scores *= (members >= fewest[trees][:, None]) & (merits >= needed[trees][:, None])
-        chosen, found = np.full((int(branching.max()), *shape), -1), np.zeros(shape, np.int64)
-        while (goes_on := scores.any(axis=1) & (found < branching)[trees]).any():
-            trees, scores = tuple(axis[goes_on] for axis in trees), scores[goes_on]
+        chosen, each = np.full((int(branching.max()), *shape), -1), np.arange(len(scores))
+        found, most = np.zeros(len(scores), np.int64), np.broadcast_to(branching, shape)[trees]
+        known, looked_at, above = (
+            np.array([own[trees] for own in registered]),
+            attributes[trees[0]],
+            parent.tests[trees],
+        )
+        while True:
             test = scores.argmax(axis=1)
-            scores *= attributes[trees[0]] != attributes[trees[0], test][:, None]
-            tests = np.sort(np.column_stack([parent.tests[trees], test])) + 1
+            if not (goes_on := (scores[each, test] > 0) & (found < most)).any():
+                return chosen[: found.max()]
+            scores *= looked_at != looked_at[each, test, None]
+            tests = np.sort(np.column_stack([above, test])) + 1
             rule = tests @ (test_count + 1) ** np.arange(tests.shape[1])
-            is_new = (np.moveaxis(np.array(registered), 0, -1)[trees] != rule[:, None]).all(axis=1)
+            is_new = goes_on & (known != rule).all(axis=0)
             registered.append(np.full(shape, -1))
-            registered[-1][trees] = rule
-            chosen[found[trees], *trees] = np.where(is_new, test, -1)
-            found[trees] += is_new
-        return chosen[: found.max()]
+            registered[-1][trees] = np.where(is_new, rule, -1)
+            chosen[found[is_new], *(axis[is_new] for axis in trees)] = test[is_new]
+            found += is_new
 
     def grow(parent: Node) -> Iterator[Node]:
         for test in children(parent):

@@ -6,7 +6,7 @@ import numpy as np
 
 from tinkertrace.clustering.arrays import OUTLIER, Floats, Integers, one_hot, sample_of
 from tinkertrace.clustering.indices import Geometry, Indices, lowest_suggested
-from tinkertrace.clustering.kmeans import QUICK, THOROUGH, Effort, extend, genetic_kmeans
+from tinkertrace.clustering.kmeans import QUICK, THOROUGH, Effort, Problem, Solving, extend
 from tinkertrace.clustering.options import BehaviourOptions
 from tinkertrace.clustering.structure import is_beyond_doubt
 
@@ -35,7 +35,7 @@ class Partition:
 
 def find_partition(
     points: Floats, options: BehaviourOptions, rng: np.random.Generator, *, is_thorough: bool = True
-) -> Partition | None:
+) -> Solving[Partition | None]:
     """Cluster, dropping singletons and starting again until there are none. None if no two clusters remain.
 
     Where one cluster and tiny ones are all there is, the tiny ones are dropped as singletons are.
@@ -49,7 +49,7 @@ def find_partition(
         ks = [k for k in ([options.k] if options.k else range(2, options.max_k + 1)) if k <= most]
         if not ks:
             break
-        labels, tried = _cluster(points[sample[inside]], ks, not options.lowest_k, rng, is_thorough)
+        labels, tried = yield from _cluster(points[sample[inside]], ks, not options.lowest_k, rng, is_thorough)
         sizes = np.bincount(labels)
         k = len(sizes)
         too_small = 1 if (sizes >= SMALLEST_CLUSTER).sum() >= 2 else SMALLEST_CLUSTER - 1
@@ -68,15 +68,15 @@ def find_partition(
 
 def _cluster(
     points: Floats, ks: list[int], may_split: bool, rng: np.random.Generator, is_thorough: bool
-) -> tuple[Integers, list[Indices]]:
+) -> Solving[tuple[Integers, list[Indices]]]:
     gram = points @ points.T
     geometry = Geometry(gram)
 
-    def search(ks: list[int], effort: Effort) -> dict[int, tuple[Integers, float]]:
-        labels, inertia = genetic_kmeans(gram, ks, rng, effort)
+    def search(ks: list[int], effort: Effort) -> Solving[dict[int, tuple[Integers, float]]]:
+        labels, inertia = yield Problem(gram, tuple(ks), rng, effort)
         return {k: (labels[i], float(inertia[i])) for i, k in enumerate(ks)}
 
-    found = search(ks, QUICK)
+    found = yield from search(ks, QUICK)
     tried = {k: geometry.indices(labels, k, inertia) for k, (labels, inertia) in found.items()}
     searched = set()
     while True:
@@ -87,7 +87,7 @@ def _cluster(
             return found[k][0], list(tried.values())
         # A better partition has other indices, which may then suggest another k.
         searched.add(k)
-        labels, inertia = found[k] = min(found[k], search([k], THOROUGH)[k], key=lambda fit: fit[1])
+        labels, inertia = found[k] = min(found[k], (yield from search([k], THOROUGH))[k], key=lambda fit: fit[1])
         tried[k] = geometry.indices(labels, k, inertia)
 
 

@@ -78,8 +78,11 @@ class Wording:
         hints = []
         for level in levels or [("action",)] * bool(known.get("action")):
             general = self._layers(kind, level)
-            covered = [i for i, other in enumerate(self.kinds) if self._layers(other, level) == general]
             if self.phrasing(general) != self.phrasing(known):
+                places = [place for place, layer in enumerate(self.feature_set.layers) if layer in level]
+                covered = [
+                    i for i, other in enumerate(self.kinds) if other and all(other[at] == kind[at] for at in places)
+                ]
                 is_directed = len(covered) == 1 or (measure == "f" and holds(covered))
                 attention = f"Higher and lower scorers differed in how they went about {self.phrasing(general)}."
                 hints.append(self._hint(column, is_raising, level) if is_directed else attention)

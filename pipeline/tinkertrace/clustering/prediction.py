@@ -5,6 +5,7 @@ ANCOVA, bins and rules. A held-out student is then classified, and predicted to 
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from tinkertrace.clustering.cross_validation import FOLDS, PERCENTS, can_fold, d
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.feature_search import cluster, rank, with_length, with_outcomes
 from tinkertrace.clustering.features import FeatureSet, Representation
+from tinkertrace.clustering.kmeans import together
 from tinkertrace.clustering.options import BehaviourOptions
 from tinkertrace.clustering.outcomes import Outcomes
 from tinkertrace.clustering.rules import GRID, Learner
@@ -62,13 +64,19 @@ def held_out_predictions(
     whole = {each: representation.whole(events) for each, representation in representations.items()}
     is_scored = ~np.isnan(outcomes.values)
     baseline, predicted = np.full(events.size, np.nan), np.full((len(PERCENTS), events.size), np.nan)
+
+    @lru_cache(1)
+    def beginnings(feature_set: FeatureSet) -> list[Floats]:
+        return [representations[feature_set].first_percent(events, percent).values for percent in PERCENTS]
+
     for fold in range(FOLDS):
         training, tested = np.flatnonzero(folds != fold), np.flatnonzero((folds == fold) & is_scored)
         known = outcomes.of(training)
         fitted = training[known.scored]
         predicted[:, tested] = baseline[tested] = outcomes.expected(fitted, outcomes.values[fitted])[tested]
         found = (cluster(each.of(training), len(whole), options, is_thorough=False) for each in whole.values())
-        usable = [each for each in with_outcomes(list(filter(None, found)), known, options.seed) if each.ancova]
+        candidates = list(filter(None, together(found, events.size)))
+        usable = [each for each in with_outcomes(candidates, known, options.seed) if each.ancova]
         judged = (with_length(each, whole[each.feature_set].of(training), options.seed) for each in rank(usable))
         best = next((each for each in judged if each.is_supported() or not each.is_by_length), None)
         if best is None or (test := best.ancova) is None:
@@ -78,10 +86,11 @@ def held_out_predictions(
         rest = outcomes.expected(fitted[test.rows], test.values - test.effects()[test.member_of])[tested]
         classes = np.full(events.size, OUTLIER)
         classes[training] = best.partition.classes
-        for values, percent in zip(predicted, PERCENTS, strict=True):
-            features = representations[best.feature_set].first_percent(events, percent).values[:, best.columns]
-            learner = Learner(SortedFeatures(features, classes), (classes != OUTLIER)[None])
-            values[tested] = rest + effects[learner.predict(GRID[:1])[0, 0, tested]]
+        learners = [
+            Learner(SortedFeatures(values[:, best.columns], classes), (classes != OUTLIER)[None])
+            for values in beginnings(best.feature_set)
+        ]
+        predicted[:, tested] = rest + effects[Learner.joined(learners).predict(GRID[:1])[:, 0, tested]]
     return baseline, predicted
 
 

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tinkertrace.clustering.arrays import Booleans, Floats, Integers
 from tinkertrace.clustering.bins import SortedFeatures
@@ -32,11 +35,24 @@ class Learner:
         # Each cut gives two tests. A set with fewer cuts is filled up with tests that nobody passes.
         place = np.arange(len(values)) - np.searchsorted(cuts.trainings, cuts.trainings)
         shape = (len(trainings), place.max(initial=0) + 1, 2)
-        passes, attributes = np.zeros((*shape, trainings.shape[1]), bool), np.zeros(shape, np.int64)
+        passes, attributes = np.zeros((*shape, trainings.shape[1]), bool), np.zeros(shape, np.int16)
         passes[cuts.trainings, place] = np.stack([values <= borders, values > borders], axis=1)
         attributes[cuts.trainings, place] = cuts.columns[:, None]
         self._passes = passes.reshape(len(trainings), -1, trainings.shape[1])
         self._attributes = attributes.reshape(len(trainings), -1)
+
+    @staticmethod
+    def joined(learners: Sequence["Learner"]) -> "Learner":
+        """The training sets of all these, which have the same classes, to be mined in step."""
+        joined, tests = copy(learners[0]), max(each._passes.shape[1] for each in learners)
+
+        def filled(own: NDArray[Any]) -> NDArray[Any]:
+            return np.concatenate([own, np.zeros((len(own), tests - own.shape[1], *own.shape[2:]), own.dtype)], axis=1)
+
+        joined._trainings = np.concatenate([each._trainings for each in learners])
+        joined._passes = np.concatenate([filled(each._passes) for each in learners])
+        joined._attributes = np.concatenate([filled(each._attributes) for each in learners])
+        return joined
 
     def predict(self, grid: Sequence[Parameters]) -> Integers:
         """Training sets x parameters x students."""

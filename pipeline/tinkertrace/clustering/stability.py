@@ -7,7 +7,7 @@ import numpy as np
 from tinkertrace.clustering.arrays import OUTLIER, Floats, one_hot, sample_of
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.features import Representation, informative, scale
-from tinkertrace.clustering.kmeans import QUICK, genetic_kmeans
+from tinkertrace.clustering.kmeans import QUICK, Problem, Solving
 from tinkertrace.clustering.partition import Partition
 
 RESAMPLES = 20
@@ -22,7 +22,7 @@ class Stability:
     jaccard: Floats
 
 
-def resample(partition: Partition, representation: Representation, events: Events, seed: int) -> Stability:
+def resample(partition: Partition, representation: Representation, events: Events, seed: int) -> Solving[Stability]:
     rng = np.random.default_rng(seed)
     clustered = np.flatnonzero(partition.labels != OUTLIER)
     sample = clustered[sample_of(len(clustered), rng)]
@@ -33,7 +33,8 @@ def resample(partition: Partition, representation: Representation, events: Event
     units = np.unique(features.units, return_inverse=True)[1]
     turns = np.array([rng.permutation(units.max() + 1)[units] for _ in range(RESAMPLES)])
     parts = turns <= np.sort(turns)[:, round(RESAMPLED_SHARE * len(sample)) - 1, None]
-    for part, labels in zip(parts, genetic_kmeans(gram, [k] * RESAMPLES, rng, QUICK, parts)[0], strict=True):
+    found, _ = yield Problem(gram, (k,) * RESAMPLES, rng, QUICK, parts)
+    for part, labels in zip(parts, found, strict=True):
         shared = one_hot(partition.labels[sample[part]], k) @ one_hot(labels[part], k).T
         sizes = shared.sum(axis=1)
         rand += adjusted_rand(shared)

@@ -11,11 +11,11 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
-from numpy.linalg import norm
-from scipy.linalg import eigh
+from scipy.linalg.lapack import dsyevr
 from scipy.special import logit, ndtr
 
 from tinkertrace.clustering.arrays import OUTLIER, Floats, Integers, sample_of
+from tinkertrace.clustering.kmeans import squared_distances
 from tinkertrace_schemas.markov import ALPHA
 
 REFERENCE_DRAWS = 1000
@@ -38,7 +38,8 @@ def judge_structure(
     """Clear if some pair is too far apart for one normal population, and no pair could be an even spread cut in two."""
     # A child's lessons, or partners, lie close together and count once.
     pairs = [
-        (each, max(len(set(units[members])), FEWEST_IN_PAIR)) for each, members in _separations(points, classes, rng)
+        (each, max(len(set(units[members].tolist())), FEWEST_IN_PAIR))
+        for each, members in _separations(points, classes, rng)
     ]
     p_value = min(min(_p_value(*pair, "normal") for pair in pairs) * len(pairs) * sets_searched, 1.0)
     is_clear = p_value < ALPHA and all(_p_value(*pair, "uniform") < ALPHA for pair in pairs)
@@ -53,25 +54,37 @@ def is_beyond_doubt(points: Floats, classes: Integers, rng: np.random.Generator)
 
 def _separations(points: Floats, classes: Integers, rng: np.random.Generator) -> Iterator[tuple[float, Integers]]:
     """Each pair's separation and members, the pair with the closest centres first."""
-    centres = {cluster: points[classes == cluster].mean(axis=0) for cluster in np.unique(classes[classes != OUTLIER])}
-    for first, second in sorted(combinations(centres, 2), key=lambda pair: norm(centres[pair[0]] - centres[pair[1]])):
-        members = np.flatnonzero((classes == first) | (classes == second))
-        members = members[sample_of(len(members), rng)]
-        place = principal_components(points[members], 1)[:, 0]
-        side = (classes[members] == first) - (classes[members] == first).mean()
-        yield min(float((place @ side) ** 2 / max((place @ place) * (side @ side), 1e-300)), 1.0), members
+    members = classes == np.flatnonzero(np.bincount(classes[classes != OUTLIER]))[:, None]
+    centres = members @ points / members.sum(axis=1, keepdims=True)
+    apart = squared_distances(centres @ centres.T).tolist()
+    for first, second in sorted(combinations(range(len(members)), 2), key=lambda pair: apart[pair[0]][pair[1]]):
+        both = np.flatnonzero(members[first] | members[second])
+        both = both[sample_of(len(both), rng)]
+        place, side = _places(points[both], 1)[:, 0], members[first, both]
+        side = side - np.count_nonzero(side) / len(side)
+        yield min(float((place @ side) ** 2 / max((place @ place) * (side @ side), 1e-300)), 1.0), both
 
 
 def principal_components(points: Floats, count: int) -> Floats:
     """The points' places on their first `count` principal axes; zero on axes that they do not have."""
-    centred = points - points.mean(axis=0)
+    places = _places(points, count)
+    # An axis has no sign of its own, and linear algebra libraries differ in the one they give.
+    places = places * np.sign((places * places * places).sum(axis=0) + np.finfo(float).tiny)
+    return np.hstack([places, np.zeros((len(places), count - places.shape[1]))])
+
+
+def _places(points: Floats, count: int) -> Floats:
+    centred = points - points.sum(axis=0) / len(points)
     is_wide = centred.shape[1] > len(centred)
     product = centred @ centred.T if is_wide else centred.T @ centred
-    values, vectors = eigh(product, subset_by_index=(max(len(product) - count, 0), len(product) - 1))
-    places = (vectors * np.sqrt(np.maximum(values, 0)) if is_wide else centred @ vectors)[:, ::-1]
-    # An axis has no sign of its own, and linear algebra libraries differ in the one they give.
-    places = places * np.sign((places**3).sum(axis=0) + np.finfo(float).tiny)
-    return np.hstack([places, np.zeros((len(places), count - places.shape[1]))])
+    # What `eigh` calls, without the checks that take longer than these small matrices do.
+    values, vectors, found, _, failure = dsyevr(
+        product, range="I", lower=1, il=max(len(product) - count, 0) + 1, iu=len(product)
+    )
+    if failure:
+        raise np.linalg.LinAlgError("The principal axes were not found.")
+    values, vectors = values[:found], vectors[:, :found]
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)) if is_wide else centred @ vectors)[:, ::-1]
 
 
 def _p_value(separation: float, size: int, population: str) -> float:
