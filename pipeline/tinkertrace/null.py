@@ -24,13 +24,14 @@ Floats = NDArray[np.floating[Any]]
 MAX_SIGNS = 160
 # Every pattern of signs ties with its mirror image, so six units give 32 outcomes, and five only 16.
 FEWEST_UNITS = 1 + int(np.ceil(-np.log2(ALPHA)))
-BATCH = 512
+# Resampling works on this many numbers at a time: enough to hide Python's overhead, few enough to stay in cache.
+BATCH_NUMBERS = 1 << 18
 TINY = 1e-9
 
 
 @dataclass(frozen=True)
 class Flips:
-    """Patterns of signs, the first being the data as they are. `signs` is draws x blocks, `scale` contrasts x draws.
+    """Patterns of signs, the first being the data as they are. `signs` is blocks x draws, `scale` contrasts x draws.
 
     `weights` holds, for each contrast, blocks x rows: its value in the row, where the row belongs to the block.
     """
@@ -39,16 +40,28 @@ class Flips:
     scale: Floats
     weights: tuple[sparse.csr_array, ...]
 
-    def sums(self, residuals: Floats) -> Floats:
-        """Contrasts x blocks x columns: what each block adds to the product of a contrast and a column."""
-        return np.stack([weights.astype(residuals.dtype) @ residuals for weights in self.weights])
+    @property
+    def draws(self) -> int:
+        return int(self.signs.shape[1])
 
-    def products(self, sums: Floats, batch: int = BATCH) -> Iterator[Floats]:
-        """Batches of contrasts x draws x columns: each flipped contrast, at unit variance, times each column."""
-        for start in range(0, len(self.signs), batch):
-            products = self.signs[start : start + batch] @ sums
-            products *= self.scale[:, start : start + batch, None]
-            yield products
+    def sums(self, residuals: Floats) -> Floats:
+        """Contrasts x columns x blocks: what each block adds to the product of a contrast and a column."""
+        return np.stack([(weights.astype(residuals.dtype) @ residuals).T for weights in self.weights])
+
+    def batches(self, columns: int) -> Iterator[Floats]:
+        """Contrasts x blocks x draws: the signs, scaled to give each flipped contrast unit variance.
+
+        A batch is as large as keeps its products with so many `columns` in the cache.
+        """
+        size = max(BATCH_NUMBERS // (columns * len(self.scale)), 64)
+        for start in range(0, self.draws, size):
+            yield self.signs[:, start : start + size] * self.scale[:, None, start : start + size]
+
+    def products(self, residuals: Floats) -> Floats:
+        """Contrasts x columns x draws: each flipped contrast, at unit variance, times each of a few columns."""
+        products: Floats = self.sums(residuals) @ self.signs
+        products *= self.scale[:, None]
+        return products
 
 
 @dataclass(frozen=True)
@@ -75,7 +88,7 @@ class Null:
         units = np.arange(rows) if unit is None else units_of(unit)
         stratum = np.zeros(rows, int) if strata is None else codes(strata)
         # What never varies within a stratum was given to whole strata, and centring within them would erase it.
-        is_by_stratum = pl.DataFrame({"a": stratum, "b": tested}).n_unique() == len(set(stratum)) and stratum.any()
+        is_by_stratum = stratum.any() and len(set(zip(stratum.tolist(), tested, strict=True))) == stratum.max() + 1
         if is_by_stratum:
             units, stratum = joined(units, stratum), np.zeros(rows, int)
         labels = () if tested.dtype.is_numeric() else tuple(tested.unique().sort().cast(pl.String))
@@ -90,8 +103,7 @@ class Null:
 
     @cached_property
     def _means(self) -> sparse.csr_array:
-        """Strata x rows: multiplying by it gives each stratum's mean."""
-        return by_code(self.stratum, 1 / np.bincount(self.stratum)[self.stratum])
+        return mean_by_code(self.stratum)
 
     @cached_property
     def _basis(self) -> Floats:
@@ -179,14 +191,14 @@ class Null:
         else:
             is_flipped = random.integers(2, size=(draws + 1, blocks), dtype=np.int8)
             is_flipped[0] = 0
-        signs = (1 - 2 * is_flipped).astype(np.float32)
+        signs = np.ascontiguousarray((1 - 2 * is_flipped).T).astype(np.float32)
         weights = tuple(by_code(block, contrast) for contrast in self.contrasts.T)
         # A flipped contrast is no longer centred. What is left of it after centring sets the draw's scale.
-        scale = np.zeros((len(weights), len(signs)), np.float32)
+        scale = np.zeros((len(weights), len(is_flipped)), np.float32)
         for row, own, total in zip(scale, weights, (self.contrasts**2).sum(axis=0), strict=True):
             explained = np.vstack([(self._strata @ own.T).toarray(), (own @ self._basis).T])
             # The triangle gives the same lengths, and has no more rows than there are blocks.
-            left = total - ((signs @ np.transpose(np.linalg.qr(explained, mode="r"))) ** 2).sum(axis=1)
+            left = total - ((np.linalg.qr(explained, mode="r") @ signs) ** 2).sum(axis=0)
             row[left > TINY * total] = np.sqrt(self.df / left[left > TINY * total])
         return Flips(signs, scale, weights)
 
@@ -201,9 +213,8 @@ class Null:
         left = self.residuals(columns)
         # A column that does not vary leaves only rounding.
         left *= np.abs(left).max(axis=0) > TINY * np.abs(columns).max(axis=0)
-        products = np.hstack(list(flips.products(flips.sums(left))))
-        statistics = np.tensordot(self.shares, products**2, 1)
-        return np.asarray((statistics >= statistics[0] * (1 - 1e-5)).mean(axis=0))
+        statistics = np.tensordot(self.shares, flips.products(left) ** 2, 1)
+        return np.asarray((statistics >= statistics[:, :1] * (1 - 1e-5)).mean(axis=1))
 
     @property
     def t(self) -> float:
@@ -244,8 +255,8 @@ def joined(first: Ints, second: Ints) -> Ints:
 
 def codes(values: pl.Series) -> Ints:
     """0, 1, ... in the order of first appearance, so that names decide no draw. A blank is a value like any other."""
-    first = values.to_frame("value").with_row_index().select(pl.col("index").min().over("value")).to_series()
-    return np.unique(first.to_numpy(), return_inverse=True)[1]
+    seen: dict[object, int] = {}
+    return np.array([seen.setdefault(value, len(seen)) for value in values.to_list()], int)
 
 
 def by_code(code: Ints, weights: Floats | None = None) -> sparse.csr_array:
@@ -255,11 +266,15 @@ def by_code(code: Ints, weights: Floats | None = None) -> sparse.csr_array:
     return sparse.csr_array((values[rows], rows, np.append(0, sizes.cumsum())), shape=(len(sizes), len(code)))
 
 
+def mean_by_code(code: Ints) -> sparse.csr_array:
+    """Codes x rows: multiplying by it gives the mean of the rows of each code."""
+    return by_code(code, 1 / np.bincount(code)[code])
+
+
 def units_of(unit: pl.Series) -> Ints:
     """As `codes`, but each blank is a unit of its own."""
-    if unit.null_count() == len(unit):
-        return np.arange(len(unit))
-    return codes(pl.Series(np.where(unit.is_null().to_numpy(), -1 - np.arange(len(unit)), codes(unit))))
+    seen: dict[object, int] = {}
+    return np.array([seen.setdefault(object() if own is None else own, len(seen)) for own in unit.to_list()], int)
 
 
 def _columns(values: pl.Series) -> Floats:

@@ -9,7 +9,7 @@ import polars as pl
 
 from tinkertrace.ancova import Ancova, choose_outcome
 from tinkertrace.clustering.arrays import Floats, Integers
-from tinkertrace.null import Null, p_of
+from tinkertrace.null import Null, by_code, p_of
 from tinkertrace_schemas.clustering import Label
 from tinkertrace_schemas.markov import ALPHA
 
@@ -94,17 +94,18 @@ def search_corrected(null: Null, tests: Sequence[Sequence[Floats]], seed: int) -
     """
     flips = null.flips(DRAWS, seed)
 
-    def normal_scores(columns: Floats) -> Floats:
-        """For every draw, by Wilson and Hilferty's cube root of a gamma. It only puts the tests on one scale."""
-        statistics = np.concatenate([(each[0] ** 2).sum(axis=1) for each in flips.products(flips.sums(columns))])
-        mean, variance = statistics.mean(), statistics.var()
-        if variance <= 1e-12 * mean**2:
-            return np.full(len(statistics), -1e9)
-        spread = variance / (9 * mean**2)
-        return np.asarray((np.cbrt(statistics / mean) - 1 + spread) / np.sqrt(spread))
+    def corrected(family: Sequence[Floats]) -> Floats:
+        test = np.repeat(np.arange(len(family)), [columns.shape[1] for columns in family])
+        statistics = by_code(test) @ flips.products(np.hstack(family))[0] ** 2
+        mean, variance = statistics.mean(axis=1, keepdims=True), statistics.var(axis=1, keepdims=True)
+        # Wilson and Hilferty's cube root of a gamma. It only puts the tests on one scale.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            spread = variance / (9 * mean**2)
+            scores = (np.cbrt(statistics / mean) - 1 + spread) / np.sqrt(spread)
+        scores = np.where(variance > 1e-12 * mean**2, scores, -1e9)
+        return np.asarray(p_of(scores[:, 0], scores.max(axis=0)), np.float64)
 
-    families = (np.array([normal_scores(columns) for columns in family]) for family in tests)
-    return np.array([p_of(scores[:, 0], scores.max(axis=0)) for scores in families])
+    return np.array([corrected(family) for family in tests])
 
 
 def ancova_p_values(null: Null, tests: Sequence[Ancova], seed: int) -> Floats:

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tinkertrace.null import BATCH_NUMBERS
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
-
-# Resampling works on this many numbers at a time: enough to hide Python's overhead, few enough to stay in cache.
-BATCH_NUMBERS = 1 << 18
 
 
 def batches(total: int, width: int, least: int = 1) -> Iterator[int]:

@@ -80,7 +80,7 @@ def associate(
     return replace(
         result,
         p_value=tested.p_value,
-        p_least=max(null.p_least, 1 / len(flips.signs)),
+        p_least=max(null.p_least, 1 / flips.draws),
         permutations=permutations,
         tasks=_tasks(counted, tested).with_columns(notable=notable),
         steps=table.filter(pl.col("habit").is_null()).select(NO_STEPS.columns),

@@ -150,7 +150,7 @@ class Chain:
         states = pl.Series(self.states, dtype=pl.String)
         sources, targets = np.indices(self.counts.shape).reshape(2, -1)
         columns = {name: matrix.ravel() for name, matrix in matrices.items()}
-        names = {"from_state": states.gather(sources), "to_state": states.gather(targets)}
+        names = {"from_state": states[sources], "to_state": states[targets]}
         return pl.DataFrame(names | columns, nan_to_null=True)
 
 

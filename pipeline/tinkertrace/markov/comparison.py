@@ -103,7 +103,7 @@ def compare(
         p_value=p_value,
         students_tested=int(null.is_informative.sum()),
         units=null.units,
-        p_least=max(null.p_least, 1 / len(flips.signs)),
+        p_least=max(null.p_least, 1 / flips.draws),
         p_max=float(table["p_familywise"].to_numpy().min()),
         effect_size=_cramers_v(counted, tested, null),
         permutations=permutations,

@@ -76,7 +76,7 @@ def confirm(
         if not phasing:
             table = effects(made, features, *slopes(features, surplus, null)[:2], null)
         signed = surplus @ made["sign"].to_numpy().astype(np.float32)[:, None]
-        drawn = np.hstack(list(flips.products(flips.sums(signed)))).ravel()
+        drawn = flips.products(signed).ravel()
         p_values.append(float(p_of(drawn[0], drawn)))
     table = stated.join(table.select(*KEY, *EFFECT), on=KEY, how="left", nulls_equal=True, maintain_order="left")
     table = table.with_columns(pl.col("students", "count").fill_null(0), agrees=pl.col("effect") * pl.col("sign") > 0)

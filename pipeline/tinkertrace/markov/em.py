@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from tinkertrace.markov.arrays import Floats, ratio
+from tinkertrace.markov.arrays import Floats, Ints, ratio
 from tinkertrace.markov.sequences import Cells
+from tinkertrace.null import by_code
 
 # Keeps logarithms finite, so that an empty cluster or an unseen transition can never give NaN.
 FLOOR = 1e-12
@@ -34,6 +35,15 @@ class Evidence:
     def _by_cell(self) -> sparse.csc_array:
         return self._with_ones.T
 
+    @cached_property
+    def _row(self) -> Ints:
+        """Each cell's place among the sources. The weight comes last, and alone."""
+        return np.append(self.cells.rows, self.cells.rows[-1] + 1)
+
+    @cached_property
+    def _rows(self) -> sparse.csr_array:
+        return by_code(self._row)
+
     def expect(self, model: Floats, trust: Floats | None = None) -> tuple[Floats, Floats]:
         """The posterior, starts x clusters x students, and each start's log-likelihood. `trust` under 1 tempers."""
         logs = np.log(model).reshape(-1, model.shape[-1])
@@ -54,9 +64,10 @@ class Evidence:
 
     def normalise(self, masses: Floats) -> Floats:
         model = np.maximum(masses, FLOOR)
-        model[..., :-1] /= self.cells.row_totals(model[..., :-1])[..., self.cells.rows]
-        model[..., -1] /= model[..., -1].sum(axis=1, keepdims=True)
-        return model
+        by_cell = model.reshape(-1, model.shape[-1]).T
+        totals = self._rows @ by_cell
+        totals[-1] = totals[-1].reshape(model.shape[:2]).sum(axis=1).repeat(model.shape[1])
+        return np.asarray(by_cell / totals.take(self._row, axis=0)).T.reshape(model.shape)
 
     def cycle(self, model: Floats) -> tuple[Floats, Floats]:
         """Two EM steps, a leap along them (SQUAREM; Varadhan and Roland 2008) and a third step.
@@ -67,8 +78,9 @@ class Evidence:
         posterior, reached = self.expect(once)
         twice = self.maximise(posterior)
         # Square roots stay valid probabilities after any leap, and weigh rare cells as the likelihood does.
-        start, step = np.sqrt(model), np.sqrt(once) - np.sqrt(model)
-        bend = np.sqrt(twice) - np.sqrt(once) - step
+        start, middle = np.sqrt(model), np.sqrt(once)
+        step = middle - start
+        bend = np.sqrt(twice) - middle - step
         reach = np.sqrt(ratio((step**2).sum(axis=(1, 2)), (bend**2).sum(axis=(1, 2)))).clip(1, 100)[:, None, None]
         posterior, leapt = self.expect(self.normalise((start + 2 * reach * step + reach**2 * bend) ** 2))
         gains = leapt >= reached

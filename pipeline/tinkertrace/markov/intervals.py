@@ -74,26 +74,25 @@ def bootstrap(
 
 
 def _resample(counts: sparse.csr_array, cells: Cells, samples: int, seed: int) -> Floats:
-    """Samples x cells: the probabilities, NaN where the row was not left."""
+    """Cells x samples: the probabilities, NaN where the row was not left."""
     students = counts.shape[0]
     matrix = for_products(counts, students * counts.max())
     random = seeded(seed)
     resampled = []
     for size in batches(samples, students, min(LEAST_BATCH, 1 + 4_000_000 // students)):
-        weights = np.empty((size, students), matrix.dtype)
-        for row, drawn in zip(weights, random.integers(students, size=(size, students), dtype=np.uint32), strict=True):
-            row[:] = np.bincount(drawn, minlength=students)
-        resampled.append(weights @ matrix)
-    totals = np.concatenate(resampled, dtype=float)
+        drawn = random.integers(students, size=(size, students), dtype=np.uint32) + students * np.arange(size)[:, None]
+        weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(matrix.dtype)
+        resampled.append(matrix.T @ weights.T)
+    totals = np.hstack(resampled, dtype=float)
     with np.errstate(invalid="ignore"):
-        totals /= cells.row_totals(totals)[:, cells.rows]
+        totals /= (by_code(cells.rows) @ totals)[cells.rows]
     return totals
 
 
 def _percentiles(probabilities: Floats, level: float) -> Floats:
     """As `np.nanquantile`, which loops over cells in Python."""
-    ordered = np.sort(probabilities.T, axis=1)
-    last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
+    probabilities.sort(axis=1)
+    last = np.maximum((~np.isnan(probabilities)).sum(axis=1) - 1, 0)
     place = np.array([[1 - level], [1 + level]]) / 2 * last
-    below, above = (ordered[np.arange(len(ordered)), end(place).astype(int)] for end in (np.floor, np.ceil))
+    below, above = (probabilities[np.arange(len(last)), end(place).astype(int)] for end in (np.floor, np.ceil))
     return np.asarray(below + (above - below) * (place % 1))

@@ -1,8 +1,7 @@
 """Whose chain does a student resemble? The score of Paxinou et al. (2021), out of sample and smoothed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Unpack
 
@@ -53,51 +52,29 @@ class Scores:
         )
 
 
-@dataclass(frozen=True)
 class HeldOut:
-    """The stored entries of students x cells, each placed among its unit's cells and rows, to leave those out."""
+    """The stored entries of students x cells, each with what the students of all other units did."""
 
-    cells: Cells
-    student: Ints
-    cell: Ints
-    count: Floats
-    unit_cell: Ints
-    unit_row: Ints
-    is_trained: Floats
-    smoothing: float
+    def __init__(self, counts: sparse.csr_array, cells: Cells, unit: Ints, smoothing: float) -> None:
+        self.student, self.cell = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr)), counts.indices
+        self.smoothing, offset = smoothing, unit[self.student].astype(np.int64) * len(cells)
+        parts = (self.cell, offset + self.cell, cells.rows[self.cell], offset + cells.rows[self.cell])
+        codes = [np.unique(part, return_inverse=True)[1] for part in parts]
+        shapes = [(code.max(initial=0) + 1, counts.shape[0]) for code in codes]
+        self._sums = [
+            (sparse.csr_array((counts.data, (code, self.student)), shape), code)
+            for code, shape in zip(codes, shapes, strict=True)
+        ]
 
-    @classmethod
-    def of(cls, counts: sparse.csr_array, cells: Cells, unit: Ints, is_trained: Bools, smoothing: float) -> "HeldOut":
-        student, cell = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr)), counts.indices
-        offset = unit[student].astype(np.int64) * len(cells)
-        unit_cell, unit_row = (np.unique(offset + own, return_inverse=True)[1] for own in (cell, cells.rows[cell]))
-        return cls(cells, student, cell, counts.data, unit_cell, unit_row, is_trained.astype(float), smoothing)
+    def others(self, members: Floats) -> tuple[Floats, Floats]:
+        """Entries x columns of `members`: the count of the cell, and of its row, among the members in other units."""
+        cell, own_cell, row, own_row = ((sums @ members).take(code, axis=0) for sums, code in self._sums)
+        return cell - own_cell, row - own_row
 
-    def _others(self, is_member: Floats) -> tuple[Floats, Floats]:
-        """For each entry, the count of its cell and of its row among the members who are in other units."""
-        own = self.count * is_member.take(self.student)
-        totals = np.bincount(self.cell, own, len(self.cells)).astype(float)
-        count = totals.take(self.cell) - np.bincount(self.unit_cell, own).take(self.unit_cell)
-        row_totals = self.cells.row_totals(totals).take(self.cells.rows)
-        return count, row_totals.take(self.cell) - np.bincount(self.unit_row, own).take(self.unit_row)
-
-    @cached_property
-    def _pooled(self) -> tuple[Floats, Floats, Floats]:
-        count, row_total = self._others(self.is_trained)
+    def pooled(self, members: Floats) -> tuple[Floats, Floats, Floats]:
+        """`others`, and what the chain of these members adds to a count in smoothing."""
+        count, row_total = self.others(members)
         return count, row_total, self.smoothing * ratio(count, row_total)
-
-    def terms(self, is_in_a: Floats) -> Floats:
-        """log2(p_a / p_b) of each entry; 0 if no other unit made that transition."""
-        (count, row_total, prior), (a, row_a) = self._pooled, self._others(is_in_a)
-        odds = (a + prior) * (row_total - row_a + self.smoothing)
-        against = (count - a + prior) * (row_a + self.smoothing)
-        return np.log2(np.divide(odds, against, out=np.ones_like(odds), where=count > 0))
-
-    def log_chances(self, is_member: Floats) -> Floats:
-        """log2 p of each entry in these members' chain; 0 if no other unit made that transition."""
-        (count, _, prior), (own, row_total) = self._pooled, self._others(is_member)
-        chances = np.divide(own + prior, row_total + self.smoothing, out=np.ones_like(own), where=count > 0)
-        return np.asarray(np.log2(chances))
 
 
 def score(
@@ -129,13 +106,15 @@ def score(
     else:
         unit = _units(sequences.roster, members)
         obstacles |= {name: ONE_UNIT for name, own in members.items() if own.sum() > 1 and not np.ptp(unit[own])}
-        anybody = HeldOut.of(counts, links.cells, unit, sequences.lengths > 0, smoothing)
-        width = np.int64(len(links.cells))
-        entry = np.searchsorted(anybody.student * width + anybody.cell, links.owner * width + links.cell)
+        held_out, width = HeldOut(counts, links.cells, unit, smoothing), np.int64(len(links.cells))
+        entry = np.searchsorted(held_out.student * width + held_out.cell, links.owner * width + links.cell)
 
         def chances(names: Sequence[str]) -> Iterator[Floats]:
-            held_out = replace(anybody, is_trained=np.sum([members[name] for name in names], axis=0, dtype=float))
-            return (held_out.log_chances(members[name].astype(float))[entry] for name in names)
+            """0 for a transition that no other unit made."""
+            count, _, prior = held_out.pooled(np.sum([members[name] for name in names], axis=0, dtype=float))
+            for name in names:
+                own, row_total = held_out.others(members[name].astype(float))
+                yield np.log2(ratio(own + prior, (row_total + smoothing) * (count > 0), 1))[entry]
 
     return tabulate(sequences, obstacles, chances)
 

@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from tinkertrace.markov.arrays import BATCH_NUMBERS, Bools, Floats, Ints
+from tinkertrace.markov.arrays import Bools, Floats, Ints
 from tinkertrace.markov.association import EFFECT, effects
 from tinkertrace.markov.design import read_design
 from tinkertrace.markov.frames import Columns, Frame
@@ -147,13 +147,14 @@ def _statistics(surplus: Floats, is_agreed: Bools, flips: Flips) -> tuple[Floats
     runs = surplus.shape[1] // 2
     gain, cost = evidence_of(surplus, runs)
     cost -= np.log(runs)
-    sums = flips.sums(surplus) * np.sqrt(gain)
+    sums = flips.sums(surplus * np.sqrt(gain))
     largest: list[Floats] = []
-    for products in flips.products(sums, max(BATCH_NUMBERS // sums[:, 0].size, 32)):
+    for signs in flips.batches(surplus.shape[1]):
+        products = sums @ signs
         products *= products
         if not largest:
             # A hair smaller, so that rounding cannot break a tie with a draw.
-            observed = np.where(is_agreed, products[:, 0] * (1 - 1e-4) + cost, -np.inf)
-        products += cost
-        largest.append(products.reshape(*products.shape[:2], 2, runs).max(axis=(0, 3)))
-    return np.array([own.ravel() for own in np.hsplit(observed, 2)]), np.concatenate(largest).T
+            observed = np.where(is_agreed, products[..., 0] * (1 - 1e-4) + cost, -np.inf)
+        products += cost[:, None]
+        largest.append(products.reshape(len(sums), 2, runs, -1).max(axis=(0, 2)))
+    return np.array([own.ravel() for own in np.hsplit(observed, 2)]), np.hstack(largest)

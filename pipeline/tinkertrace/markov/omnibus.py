@@ -3,14 +3,17 @@
 Features come in two families, such as steps and habits. The statistics are listed in docs/methods/markov.md.
 """
 
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import gammaincc
 
-from tinkertrace.markov.arrays import BATCH_NUMBERS, Floats, Ints, ratio
+from tinkertrace.markov.arrays import Floats, Ints, is_first, ratio
 from tinkertrace.markov.surplus import Features, class_means
-from tinkertrace.null import Flips, Null, by_code, jackknife, p_of
+from tinkertrace.null import BATCH_NUMBERS, Flips, Null, by_code, jackknife, p_of
 
 # The students from whom the features' covariance is estimated.
 MOST_FOR_COVARIANCE = 160
@@ -21,6 +24,8 @@ RIDGES = (3.0, 1.0)
 # Of the statistics for many steps, for few steps, and for habits, which the first two partly see as well.
 WEIGHTS = (2.0, 1.0, 0.25)
 KNOTS = 128
+# No one feature counts for more, which single precision can hold.
+LARGEST_FACTOR = LINKED_SHARE * math.exp(80)
 
 
 @dataclass(frozen=True)
@@ -79,44 +84,58 @@ def _slopes(contrast: Floats, surplus: Floats, exposure: Floats, null: Null) -> 
 
 def _p_values(surplus: Floats, part: Ints, null: Null, flips: Flips) -> tuple[Floats, ...]:
     split, shares = len(part), null.shares.astype(np.float32)
-    parts = (part[:, None] == np.unique(part)).astype(np.float32)
+    parts = [slice(*ends) for ends in pairwise([*np.flatnonzero(is_first(part)), split])]
     gain, cost = evidence_of(surplus, split)
-    size = max(BATCH_NUMBERS // (surplus.shape[1] * len(shares)), 32)
     sums = flips.sums(surplus)
-    families = zip(np.split(sums, [split], axis=2), np.hsplit(surplus, [split]), RIDGES, strict=True)
-    whitened = np.concatenate([_whitened(*family) for family in families], axis=2)
-    observed = next(flips.products(sums, 1)) ** 2
-    many, few, habits, largest = [], [], [], []
-    hits = np.zeros(observed[:, 0].shape, int)
-    for plain, white in zip(flips.products(sums, size), flips.products(whitened, size), strict=True):
-        white *= plain
-        ridge = _over_contrasts(shares, white)
-        many.append(ridge[:, :split] @ parts)
-        habits.append(ridge[:, split:].sum(axis=1, keepdims=True))
+    families = zip(np.split(sums, [split], axis=1), np.hsplit(surplus, [split]), RIDGES, strict=True)
+    whitened = np.concatenate([_whitened(*family) for family in families], axis=1)
+    # A part's sum of products with its whitened self is a quadratic form in the signs.
+    forms = [_form(sums[:, own], whitened[:, own]) for own in (*parts, slice(split, None))]
+    sums *= np.sqrt(gain)[:, None]
+    # A hair smaller, so that rounding cannot break a tie with a draw.
+    observed = (sums.sum(axis=2) * flips.scale[:, :1]) ** 2 * np.float32(1 - 1e-4)
+    odds = max(len(shares) - 1, 1) * cost[:split, None] + np.float32(np.log(LINKED_SHARE))
+    ridge, few, largest, hits = [], [], [], np.zeros(observed.shape, int)
+    for signs in flips.batches(surplus.shape[1]):
+        ridge.append([shares @ form(signs) for form in forms])
+        plain = sums @ signs
         plain *= plain
-        hits += (plain >= observed * (1 - 1e-4)).sum(axis=1, dtype=np.int32)
-        plain *= gain
-        evidence = _over_contrasts(shares, plain)[:, :split] + max(len(shares) - 1, 1) * cost[:split]
-        np.exp(np.clip(evidence, -20, 80, out=evidence), out=evidence)
-        evidence *= LINKED_SHARE
-        evidence += 1
-        few.append(np.log(evidence, out=evidence) @ parts)
-        plain += cost
-        largest.append(plain.max(axis=(0, 2)))
-    by_part = np.concatenate(many), np.concatenate(few)
-    study = _combined(*(values.sum(axis=1, keepdims=True) for values in by_part), np.concatenate(habits))[:, 0]
-    each = study[:, None] if parts.shape[1] == 1 else _combined(*by_part)
+        hits += np.bitwise_count(np.packbits(plain >= observed[..., None], axis=2)).sum(axis=2, dtype=int)
+        largest.append((plain + cost[:, None]).max(axis=(0, 1)))
+        evidence = plain[0, :split] if len(shares) == 1 else np.tensordot(shares, plain[:, :split], 1)
+        evidence += odds
+        few.append(_log_bayes_factors(evidence, parts))
+    by_part = np.hstack(ridge)[:-1], np.hstack(few)
+    study = _combined(*(values.sum(axis=0, keepdims=True) for values in by_part), np.hstack(ridge)[-1:])[0]
+    each = study[None] if len(parts) == 1 else _combined(*by_part)
     return (
         p_of(study[0], study),
-        (each >= each[0] * (1 - 1e-5)).mean(axis=0),
-        p_of(each[0], each.max(axis=1, initial=0)),
+        (each >= each[:, :1] * (1 - 1e-5)).mean(axis=1),
+        p_of(each[:, 0], each.max(axis=0, initial=0)),
         hits / len(study),
-        p_of(observed[:, 0] * gain * (1 - 1e-4) + cost, np.concatenate(largest)),
+        p_of(observed + cost, np.concatenate(largest)),
     )
 
 
-def _over_contrasts(shares: Floats, values: Floats) -> Floats:
-    return np.asarray(values[0] if len(shares) == 1 else np.tensordot(shares, values, 1))
+def _form(left: Floats, right: Floats) -> Callable[[Floats], Floats]:
+    """From signs to the sum, over features, of their products with `left` times those with `right`."""
+    if 2 * left.shape[1] < left.shape[2]:
+        return lambda signs: np.einsum("cfd,cfd->cd", left @ signs, right @ signs)
+    matrix = left.mT @ right
+    return lambda signs: np.einsum("cbd,cbd->cd", matrix @ signs, signs)
+
+
+def _log_bayes_factors(evidence: Floats, parts: Sequence[slice]) -> Floats:
+    """Parts x draws: the sum of ln(1 + e^evidence). One logarithm of the product will do, unless that is huge."""
+    totals = np.empty((len(parts), evidence.shape[1]), np.float32)
+    with np.errstate(over="ignore"):
+        factors = np.exp(evidence, out=evidence)
+        factors += 1
+        for total, own in zip(totals, parts, strict=True):
+            np.log(factors[own].prod(axis=0), out=total)
+            if (is_huge := total > np.log(LARGEST_FACTOR)).any():
+                total[is_huge] = np.log(np.minimum(factors[own, is_huge], LARGEST_FACTOR)).sum(axis=0)
+    return totals
 
 
 def _whitened(sums: Floats, surplus: Floats, ridge: float) -> Floats:
@@ -130,7 +149,9 @@ def _whitened(sums: Floats, surplus: Floats, ridge: float) -> Floats:
     added = ridge * np.trace(kernel) / len(kernel)
     kernel[np.diag_indices_from(kernel)] += added
     inverse = np.linalg.inv(kernel).astype(np.float32)
-    return np.asarray(sums @ inverse * np.float32(added) if is_narrow else sums - sums @ sample.T @ inverse @ sample)
+    return np.asarray(
+        np.float32(added) * inverse @ sums if is_narrow else sums - sample.T @ (inverse @ (sample @ sums))
+    )
 
 
 def evidence_of(surplus: Floats, split: int) -> tuple[Floats, Floats]:
@@ -145,12 +166,12 @@ def evidence_of(surplus: Floats, split: int) -> tuple[Floats, Floats]:
 
 
 def _combined(*statistics: Floats) -> Floats:
-    """The weighted sum of 1 / p over statistics that are draws x tests. The gamma fit only puts them on one scale."""
+    """The weighted sum of 1 / p over statistics that are tests x draws. The gamma fit only puts them on one scale."""
     values = np.array(statistics, float)
-    centred = values - values.mean(axis=1, keepdims=True)
-    spread = centred.std(axis=1, keepdims=True)
-    z = ratio(centred, spread * (spread > 1e-5 * np.abs(values).max(axis=1, keepdims=True)))
-    shape = 4 / np.maximum((z * z * z).mean(axis=1, keepdims=True), 0.2) ** 2
+    centred = values - values.mean(axis=2, keepdims=True)
+    spread = centred.std(axis=2, keepdims=True)
+    z = centred * ratio(spread > 1e-5 * np.abs(values).max(axis=2, keepdims=True), spread)
+    shape = 4 / np.maximum((z * z * z).mean(axis=2, keepdims=True), 0.2) ** 2
     surprise = _gamma_surprise(shape, np.maximum(shape + z * np.sqrt(shape), 0))
     return np.asarray(np.tensordot(WEIGHTS[: len(values)], np.exp(surprise), 1))
 
@@ -158,8 +179,10 @@ def _combined(*statistics: Floats) -> Floats:
 def _gamma_surprise(shape: Floats, x: Floats) -> Floats:
     """-ln of the upper tail. It is interpolated over the draws, as its exact value costs more than a draw does."""
     roots = np.sqrt(x)
-    least, width = roots.min(axis=1, keepdims=True), np.ptp(roots, axis=1, keepdims=True) / KNOTS
-    knots = -np.log(np.maximum(gammaincc(shape, (least + width * np.arange(KNOTS + 2)[:, None]) ** 2), 1e-200))
-    part, knot = np.modf(ratio(roots - least, width))
-    below, above = (np.take_along_axis(knots, knot.astype(int) + step, axis=1) for step in (0, 1))
-    return np.asarray(below + part * (above - below))
+    least, width = roots.min(axis=2, keepdims=True), np.ptp(roots, axis=2, keepdims=True) / KNOTS
+    knots = -np.log(np.maximum(gammaincc(shape, (least + width * np.arange(KNOTS + 2)) ** 2), 1e-200))
+    place = (roots - least) * ratio(np.ones(1), width)
+    knot = place.astype(int)
+    place -= knot
+    knot += np.arange(0, knots.size, KNOTS + 2).reshape(least.shape)
+    return np.asarray(knots.take(knot) + place * np.diff(knots.ravel()).take(knot))

@@ -1,11 +1,14 @@
 """Is a first-order chain enough? G of order 1 against 2, judged by shuffles that keep each student's own chain."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Unpack
 
 import numpy as np
+from scipy.special import xlogy
 
-from tinkertrace.markov.arrays import Floats, Ints, batches, is_first, sum_x_log_x
+from tinkertrace.markov.arrays import Floats, Ints, batches, is_first
 from tinkertrace.markov.design import seeded
 from tinkertrace.markov.frames import Columns, Frame, read_pooled
 from tinkertrace.markov.p_values import chi_square_p, require_draws
@@ -36,23 +39,34 @@ class _Returns:
     before: Ints
     after: Ints
 
-    def g(self, before: Ints, after: Ints) -> Floats:
-        """G of independence of the states before and after, for each row of draws x occurrences."""
-        tables = self.tables(before, after)
-        margins = sum_x_log_x(tables.sum(axis=1), 1) + sum_x_log_x(tables.sum(axis=2), 1)
-        return 2 * (sum_x_log_x(tables, (1, 2)) - margins + sum_x_log_x(tables.sum(axis=(1, 2))[:, None], 1))
+    @cached_property
+    def _x_log_x(self) -> Floats:
+        counts = np.arange(len(self.piece) + 1)
+        return np.asarray(xlogy(counts, counts))
+
+    def g(self, tables: Ints) -> Floats:
+        """G of independence of the states before and after, for each draw."""
+        rows, nats = tables.sum(axis=1), self._x_log_x.take
+        margins = nats(rows).sum(axis=0) + nats(tables.sum(axis=0)).sum(axis=0)
+        return np.asarray(2 * (nats(tables).sum(axis=(0, 1)) - margins + nats(rows.sum(axis=0))))
+
+    @cached_property
+    def _shape(self) -> tuple[int, int]:
+        return int(self.before.max()) + 1, int(self.after.max()) + 1
 
     def tables(self, before: Ints, after: Ints) -> Ints:
-        shape = (len(before), int(self.before.max()) + 1, int(self.after.max()) + 1)
-        flat = before + np.arange(shape[0])[:, None] * shape[1]
-        flat *= shape[2]
+        """Before x after x draws, from draws x occurrences."""
+        draws = len(before)
+        flat = before * self._shape[1]
         flat += after
-        return np.bincount(flat.ravel(), minlength=np.prod(shape)).reshape(shape)[:, 1:, 1:]
+        flat *= draws
+        flat += np.arange(draws)[:, None]
+        return np.bincount(flat.ravel(), minlength=math.prod(self._shape) * draws).reshape(*self._shape, draws)[1:, 1:]
 
     def observed(self) -> tuple[float, int]:
-        table = self.tables(self.before[None], self.after[None])[0]
+        table = self.tables(self.before[None], self.after[None])
         rows, columns = np.count_nonzero(table.sum(axis=1)), np.count_nonzero(table.sum(axis=0))
-        return float(self.g(self.before[None], self.after[None])[0]), max(int(rows) - 1, 0) * (int(columns) - 1)
+        return float(self.g(table)[0]), max(int(rows) - 1, 0) * (int(columns) - 1)
 
     @property
     def movable_pieces(self) -> Ints:
@@ -77,7 +91,8 @@ class _Returns:
             keys &= noise
             keys |= fixed
             keys.sort(axis=1)
-            drawn.append(self.g(np.roll(keys >> bits & low, 1, axis=1), keys & low))
+            ends = keys.astype(np.int32)
+            drawn.append(self.g(self.tables(np.roll(ends >> bits & low, 1, axis=1), ends & low)))
         return np.concatenate(drawn)
 
 

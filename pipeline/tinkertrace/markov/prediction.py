@@ -1,6 +1,6 @@
 """Does the log-odds score predict a student's group, better than chance and than counting their actions?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import Any, Unpack
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tinkertrace.holm import holm
-from tinkertrace.markov.arrays import Bools, Floats, Ints
+from tinkertrace.markov.arrays import Bools, Floats, Ints, batches
 from tinkertrace.markov.design import ONE_GROUP, Design, group_order, seeded
 from tinkertrace.markov.frames import Columns, Frame, read_sequences
 from tinkertrace.markov.habits import NO_CHOICE, count_steps
@@ -16,7 +16,7 @@ from tinkertrace.markov.log_odds import SMOOTHING, HeldOut
 from tinkertrace.markov.omnibus import run_tests
 from tinkertrace.markov.p_values import require_draws
 from tinkertrace.markov.sequences import Sequences
-from tinkertrace.null import p_of
+from tinkertrace.null import by_code, p_of
 from tinkertrace_schemas.markov import EARLY_WARNING
 
 
@@ -54,17 +54,10 @@ def _test(sequences: Sequences, pair: tuple[str, str], permutations: int, seed: 
     if (counted := count_steps(sequences)) is None:
         return sizes | {"reason": NO_CHOICE}
 
-    counts = sequences.counts()
-    held_out = HeldOut.of(counts, sequences.links.cells, null.unit, np.ones(len(sequences), bool), SMOOTHING)
-
-    def refitted(is_member: Bools) -> float:
-        scores = np.add.reduceat(held_out.terms(is_member.astype(float)) * counts.data, counts.indptr[:-1])
-        # Summed, any slight lean of the score would grow with the log's length, and so measure activity.
-        return _auc((scores / sequences.lengths).round(9), is_member)
-
-    auc, random, place = refitted(is_in_a), seeded(seed), np.argsort(null.stratum, kind="stable").argsort()
-    shuffles = (np.argsort(null.stratum + random.random(len(place)))[place] for _ in range(permutations))
-    drawn = np.array([refitted(is_in_a[shuffle]) for shuffle in shuffles])
+    random, place = seeded(seed), np.argsort(null.stratum, kind="stable").argsort()
+    aucs, entries = _refitted_aucs(sequences, null.unit)
+    shuffles = (np.argsort(null.stratum + random.random((size, len(place)))) for size in batches(permutations, entries))
+    auc, drawn = aucs(is_in_a[None])[0], np.concatenate([aucs(is_in_a[own[:, place]]) for own in shuffles])
     differs = run_tests(counted.features, counted.task, null, null.flips(permutations, seed))
     return sizes | {
         "auc": auc,
@@ -73,6 +66,25 @@ def _test(sequences: Sequences, pair: tuple[str, str], permutations: int, seed: 
         "auc_actions": _auc(sequences.actions, is_in_a),
         "p_actions": null.p_values(pl.Series(sequences.actions).rank().to_numpy(), permutations, seed)[0],
     }
+
+
+def _refitted_aucs(sequences: Sequences, unit: Ints) -> tuple[Callable[[Bools], list[float]], int]:
+    """From rows that say who is in the first group to the held-out score's AUC; and the numbers that a row takes."""
+    counts = sequences.counts()
+    held_out = HeldOut(counts, sequences.links.cells, unit, SMOOTHING)
+    count, row_total, prior = held_out.pooled(np.ones((len(sequences), 1)))
+    # A transition that no other unit made counts zero.
+    by_student, prior = by_code(held_out.student, counts.data * (count[:, 0] > 0)), prior + (count == 0)
+
+    def aucs(members: Bools) -> list[float]:
+        own, own_row = held_out.others(members.T.astype(float, order="C"))
+        odds = (own + prior) * (row_total + SMOOTHING - own_row)
+        odds /= (count + prior - own) * (own_row + SMOOTHING)
+        # Summed, any slight lean of the score would grow with the log's length, and so measure activity.
+        scores = (by_student @ np.log2(odds, out=odds)).T / sequences.lengths
+        return list(map(_auc, scores.round(9), members))
+
+    return aucs, 8 * counts.nnz
 
 
 def _auc(scores: Floats | Ints, is_in_a: Bools) -> float:

@@ -63,7 +63,7 @@ class Sequences:
         return self.roster.height
 
     def names(self, codes: Ints) -> pl.Series:
-        return pl.Series(self.states, dtype=pl.String).gather(codes)
+        return pl.Series(self.states, dtype=pl.String)[codes]
 
     def cell_names(self, cells: Cells) -> dict[str, pl.Series]:
         return {"from_state": self.names(cells.sources), "to_state": self.names(cells.targets)}

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import polars as pl
 
 from tinkertrace.ancova import FEWEST_MEMBERS, Ancova, choose_outcome
-from tinkertrace.null import FEWEST_UNITS, Null, by_code, codes
+from tinkertrace.null import FEWEST_UNITS, Null, codes, mean_by_code
 from tinkertrace.study.results import Row
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.outcomes import OUTCOME_CONTRASTS, OUTCOME_GROUPS, OUTCOME_TESTS, Level
@@ -66,8 +65,7 @@ def _level(students: pl.DataFrame) -> Level:
 
 def _ancova(students: pl.DataFrame, covariates: list[str]) -> Ancova:
     """On the means of what was assigned together. A label's mean is its share."""
-    row = codes(students.select(pl.struct(_ASSIGNED)).to_series())
-    means = by_code(row, 1 / np.bincount(row)[row])
+    means = mean_by_code(codes(students.select(pl.struct(_ASSIGNED).rank("dense")).to_series()))
     rows = students.unique(_ASSIGNED, keep="first", maintain_order=True)
     own = Null.of(students["outcome"], covariates=students.select(covariates))
     unit, stratum = codes(rows["group_unit"]), codes(rows["group_stratum"])
