@@ -19,10 +19,12 @@ def find_unexpected(cells: Iterable[Cell]) -> list[Cell]:
     columns = {f"test {number}": alike for number, alike in enumerate(by_test.values())}
     frame = pd.DataFrame({name: pd.Series([cell.value for cell in alike]) for name, alike in columns.items()})
     suite = gx.ExpectationSuite("workshop", expectations=list(map(_expectation, columns, by_test)))
-    results = _batch_definition().get_batch({"dataframe": frame}).validate(suite, result_format="COMPLETE").results
+    batch = _batch_definition().get_batch({"dataframe": frame})
+    if batch.validate(suite, result_format="BOOLEAN_ONLY").success:
+        return []
     return [
         columns[result.expectation_config.kwargs["column"]][row]
-        for result in results
+        for result in batch.validate(suite, result_format="COMPLETE").results
         if not result.success
         # An expectation that could not be evaluated names no row.
         for row in result.result.get("unexpected_index_list") or [0]
