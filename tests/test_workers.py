@@ -1,6 +1,6 @@
 import os
 
-from tinkertrace.workers import start_workers
+from tinkertrace.workers import start_workers, wait_for
 
 
 def test_a_block_inside_another_uses_its_processes_and_leaves_them_running():
@@ -10,3 +10,14 @@ def test_a_block_inside_another_uses_its_processes_and_leaves_them_running():
         assert outer.submit(os.getpid).result() == process != os.getpid()
     with start_workers(1) as later:
         assert later.submit(os.getpid).result() != process
+
+
+def test_a_chore_is_done_once_and_only_if_there_is_work_to_wait_for():
+    done = []
+    with start_workers(1) as pool:
+        pool.meanwhile(lambda: done.append("chore"))
+        wait_for([])
+        assert not done
+        for _ in range(2):
+            wait_for([pool.submit(abs, -1)])
+    assert done == ["chore"]

@@ -51,9 +51,14 @@ class Workers:
         self._starting = threading.Lock()
         self._pools: list[pebble.ProcessPool] = []
         self._closed: Future[None] = Future()
+        self.chores: list[Callable[[], object]] = []
 
     def submit(self, work: Callable[..., T], *arguments: Any) -> Future[T]:
         return self._threads.submit(self._run, work, *arguments)
+
+    def meanwhile(self, chore: Callable[[], object]) -> None:
+        """Have `chore` done here when there next is work to wait for, if ever. It may only save time later."""
+        self.chores.append(chore)
 
     def close(self) -> None:
         with self._starting:
@@ -102,6 +107,9 @@ class InProcess:
             future.set_exception(error)
         return future
 
+    def meanwhile(self, chore: Callable[[], object]) -> None:
+        """This process never waits."""
+
 
 _started: ContextVar[Workers | None] = ContextVar("started", default=None)
 
@@ -128,6 +136,8 @@ def start_workers(count: int | None) -> Iterator[Workers | InProcess]:
 
 def wait_for(futures: Collection[Future[Any]]) -> None:
     """In short waits, since on Windows Ctrl+C takes effect only when a wait is over."""
+    while futures and (workers := _started.get()) and workers.chores:
+        workers.chores.pop(0)()
     while wait(futures, timeout=0.2).not_done:
         pass
 

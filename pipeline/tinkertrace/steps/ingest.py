@@ -1,9 +1,10 @@
 """Raw recordings and logs in, validated Parquet out."""
 
-import importlib
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from tinkertrace.errors import TinkertraceError, describe_os_error
@@ -57,8 +58,7 @@ def ingest(
         started = [future for _, futures in extracting for future in futures.values()]
         report_progress(started, "Extracting students", progress)
         if started:
-            # Takes seconds, which are better spent while the workers are busy.
-            importlib.import_module("tinkertrace.quality.suites")
+            pool.meanwhile(partial(import_module, "tinkertrace.quality.suites"))
         for workshop, futures in extracting:
             faults = {student: fault for student, future in futures.items() if (fault := _fault_of(future))}
             outcomes.append(publish(store, workshop, faults, force=force, replace=replace, named=named))

@@ -132,9 +132,10 @@ def test_clicks_on_a_button_that_is_hidden_for_a_while_are_unknown(lesson, tmp_p
     assert times(found) == lesson.runs_us[:2] + lesson.runs_us[5:]
 
 
-@pytest.mark.parametrize("is_at_end", [False, True])
-def test_a_display_scaling_that_holds_for_half_of_the_lesson_is_reported(lesson, is_at_end):
-    is_scaled = (lesson.runs_us[len(lesson.runs_us) // 2] + 100_000 < TIME_US) == is_at_end
+@pytest.mark.parametrize("quarters", [(0, 2), (1, 3), (2, 4)])
+def test_a_display_scaling_that_holds_for_half_of_the_lesson_is_reported(lesson, quarters):
+    bounds = [0, *lesson.runs_us[1:-1], 2**62]
+    is_scaled = TIME_US.is_between(*(bounds[quarter * (len(bounds) - 1) // 4] + 100_000 for quarter in quarters))
     scaled = (pl.when(is_scaled).then(pl.col(axis) / 1.25).otherwise(axis) for axis in "xy")
     found = lesson.found(replace(lesson.streams, events=lesson.streams.events.with_columns(scaled)))
     assert found.is_misaligned and "scale = 1.25" in found.problems[0].message

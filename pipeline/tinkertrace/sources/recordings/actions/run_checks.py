@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,7 @@ _MAX_OUTSIDE = 0.2
 _MANY_CLICKS = 20
 # Another mapping must give over this many times the runs, to overrule one that gives some.
 _OUTVOTED = 6
-# Fewer clicks than this, before the first run or after the last, may fit another mapping by chance.
+# Fewer clicks than this, in a stretch with no run, may fit another mapping by chance.
 _LEAST_MISSED = 5
 MISMATCHES = (Code.PIXEL_MISMATCH, Code.BUTTON_MISMATCH)
 
@@ -92,7 +93,7 @@ def _check_screen(
             f"with {_as_settings(better)}. Set those in workshop.toml.",
         )
     if runs:
-        return _check_ends(judgements, size, events, mapping)
+        return _check_stretches(judgements, size, events, mapping)
     if is_off_screen:
         return Problem(
             Code.PIXEL_MISMATCH,
@@ -118,13 +119,16 @@ def _check_screen(
     )
 
 
-def _check_ends(
+def _check_stretches(
     judgements: Sequence[Judgement], size: tuple[int, int], events: pl.DataFrame, mapping: PixelMapping
 ) -> Problem | None:
     """A change of display scaling moves the log's coordinates, and may leave the screenshots' size as it is."""
     seen = [(index, one.button) for index, one in enumerate(judgements) if one.button]
     (first, first_place), (last, last_place) = seen[0], seen[-1]
-    for stretch, place in ((judgements[:first], first_place), (judgements[last + 1 :], last_place)):
+    # Of the stretches between two runs only the longest, since each one that is tried may fit by chance.
+    (start, start_place), (end, _) = max(pairwise([seen[0], *seen]), key=lambda pair: pair[1][0] - pair[0][0])
+    stretches = (judgements[:first], judgements[start + 1 : end], judgements[last + 1 :])
+    for stretch, place in zip(stretches, (first_place, start_place, last_place), strict=True):
         if len(stretch) >= _LEAST_MISSED:
             better, hits = _best_mapping(stretch, size, events, [place], mapping, any_offset=False)
             if hits >= max(_LEAST_MISSED, len(seen) / 3) and better != mapping:
