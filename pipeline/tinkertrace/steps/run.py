@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from tinkertrace.study.analyses import ANALYSES
 from tinkertrace.ingestion.opening import Place
 from tinkertrace.ingestion.outcome import Outcome
 from tinkertrace.report.vega import cached_script, vega_script
@@ -15,6 +14,7 @@ from tinkertrace.steps.analyze import Analysed, analyze
 from tinkertrace.steps.ingest import ingest
 from tinkertrace.store.receipts import refusals
 from tinkertrace.store.store import Store
+from tinkertrace.study.analyses import ANALYSES
 from tinkertrace.workers import InProcess, Progress, Workers, start_workers
 
 

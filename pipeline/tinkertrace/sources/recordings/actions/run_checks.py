@@ -11,7 +11,7 @@ from tinkertrace.errors import Problem
 from tinkertrace.sources.recordings.actions.clicks import Judgement
 from tinkertrace.sources.recordings.actions.lost_button import HIDDEN_CLICKS, LOOK, check_lost_clicks, sightings
 from tinkertrace.sources.recordings.vision.buttons import button_of
-from tinkertrace.sources.recordings.vision.pixel_mapping import PixelMapping, better_mapping, share_outside
+from tinkertrace.sources.recordings.vision.pixel_mapping import PixelMapping, Points, better_mapping, share_outside
 from tinkertrace.sources.recordings.vision.places import Button, Place
 from tinkertrace.sources.recordings.vision.profiles import PROFILES
 from tinkertrace_schemas.problems import Code
@@ -85,7 +85,9 @@ def _check_screen(
     seems_right = runs > 0 and not is_off_screen
     clicked = [judgement.button for judgement in judgements if judgement.button]
     places = clicked[:1] if seems_right else _search(judgements, button)
-    better, hits = _best_mapping(judgements, size, events, places, mapping, any_offset=is_off_screen)
+    better, hits = _best_mapping(
+        judgements, size, _pointer_during(events, judgements), places, mapping, any_offset=is_off_screen
+    )
     if hits > (_OUTVOTED if seems_right else 2) * runs and better != mapping:
         return Problem(
             Code.PIXEL_MISMATCH,
@@ -130,7 +132,9 @@ def _check_stretches(
     stretches = (judgements[:first], judgements[start + 1 : end], judgements[last + 1 :])
     for stretch, place in zip(stretches, (first_place, start_place, last_place), strict=True):
         if len(stretch) >= _LEAST_MISSED:
-            better, hits = _best_mapping(stretch, size, events, [place], mapping, any_offset=False)
+            # The change falls somewhere between two runs, so the stretch's ends may fit the present mapping.
+            middle = _pointer_during(events, stretch[len(stretch) // 4 : -(len(stretch) // 4)])
+            better, hits = _best_mapping(stretch, size, middle, [place], mapping, any_offset=False)
             if hits >= max(_LEAST_MISSED, len(seen) / 3) and better != mapping:
                 return Problem(
                     Code.PIXEL_MISMATCH,
@@ -146,19 +150,22 @@ def _check_stretches(
 def _best_mapping(
     judgements: Sequence[Judgement],
     size: tuple[int, int],
-    events: pl.DataFrame,
+    pointer: Points,
     places: Sequence[Place],
     mapping: PixelMapping,
     *,
     any_offset: bool,
 ) -> tuple[PixelMapping, int]:
     """The mapping that puts most of these clicks on one of the places, with their number."""
-    times = pl.col("timestamp").dt.epoch("us").is_between(judgements[0].click.down_us, judgements[-1].click.up_us)
-    placed = events.filter(times).select("x", "y").drop_nulls()
-    pointer = (placed["x"].to_numpy() + 1j * placed["y"].to_numpy())[:: len(placed) // 5000 + 1]
     clicks = (np.array([one.click.down for one in judgements]) - mapping.offset) / mapping.scale
     options = [better_mapping(clicks, pointer, place, size, any_offset=any_offset) for place in places]
     return max(filter(None, options), key=lambda option: option[1], default=(mapping, 0))
+
+
+def _pointer_during(events: pl.DataFrame, judgements: Sequence[Judgement]) -> Points:
+    times = pl.col("timestamp").dt.epoch("us").is_between(judgements[0].click.down_us, judgements[-1].click.up_us)
+    placed = events.filter(times).select("x", "y").drop_nulls()
+    return (placed["x"].to_numpy() + 1j * placed["y"].to_numpy())[:: len(placed) // 5000 + 1]
 
 
 def _as_settings(mapping: PixelMapping) -> str:
