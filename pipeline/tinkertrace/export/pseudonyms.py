@@ -4,7 +4,7 @@ import base64
 import hmac
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import msgspec
 import polars as pl
@@ -17,18 +17,25 @@ from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.declare import Column, Holds, Table
 
 WITHHELD = "(withheld)"
+_REMEMBERED = 20_000
+_decode_blocks = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _LINES = {"file": "line", "log_file": "log_line"}
 
 
 class Pseudonyms:
     def __init__(self, key: bytes, workshops: Collection[str], names: Collection[str], labels: Iterable[str]) -> None:
         """`names` are those of all students and persons, the forgotten too, and `labels` all its labels."""
-        self._key = key
+        self._keyed = hmac.new(key, digestmod="sha256")
         self._workshops = set(workshops)
         self._names = Mentions(form for name in names for form in (*spellings(name), *name_parts(name)))
         # Only a name that some label holds is looked for, so that a student called Max or Run changes no word of ours.
         quoted = {name for label in labels for name in self._names.find(label)}
         self._words = cache(partial(Mentions({*workshops, *quoted}).replace, substitute=partial(self._code, "n")))
+        # From one save to the next, most blocks and nearly all values stay the same.
+        self._block = lru_cache(_REMEMBERED)(self._new_block)
+        self._value = lru_cache(_REMEMBERED)(self._new_value)
+        # Up to six columns name the same file.
+        self._path = lru_cache(10 * _REMEMBERED)(partial(self._code, "f"))
 
     def workshop(self, name: str) -> str:
         return self._code("w", name)
@@ -75,7 +82,7 @@ class Pseudonyms:
             Holds.PERSON: (self.person, []),
             Holds.CLASS: (self._class, []),
             # All of it, since a file's name may hold a project's title, or a name that no folder has.
-            Holds.PATH: (partial(self._code, "f"), ["workshop"]),
+            Holds.PATH: (self._path, ["workshop"]),
             Holds.MESSAGE: (lambda _: WITHHELD, []),
             Holds.PARAMETER: (self._parameter, ["root_opcode"]),
             Holds.VALUE: (self._value, ["root_opcode", "field"]),
@@ -100,24 +107,28 @@ class Pseudonyms:
         """The students name the arguments of their own blocks."""
         return self._code("t", name) if opcode == CALL_OPCODE and name != MY_BLOCK_TEXT else name
 
-    def _value(self, opcode: str, parameter: str, value: str) -> str:
+    def _new_value(self, opcode: str, parameter: str, value: str) -> str:
         is_an_id = value.isdecimal() and any(self._names.find(value))
         return self._code("t", value) if is_an_id or is_typed(opcode, parameter, value) else value
 
     def _program(self, program: str) -> str:
-        blocks = msgspec.json.decode(program)
-        for block in blocks.values():
-            if values := block.get("values"):
-                block["values"] = {name: self._value(block["opcode"], name, value) for name, value in values.items()}
-            if "reference" in block:
-                # The editor ends a variable's id with the name that it was first given.
-                block["reference"][1] = self._code("v", block["reference"][1])
+        blocks = {name: self._block(bytes(block)) for name, block in _decode_blocks(program).items()}
         return msgspec.json.encode(blocks).decode()
+
+    def _new_block(self, stored: bytes) -> msgspec.Raw:
+        block = msgspec.json.decode(stored)
+        if values := block.get("values"):
+            block["values"] = {name: self._value(block["opcode"], name, value) for name, value in values.items()}
+        if "reference" in block:
+            # The editor ends a variable's id with the name that it was first given.
+            block["reference"][1] = self._code("v", block["reference"][1])
+        return msgspec.Raw(msgspec.json.encode(block))
 
     def _code(self, kind: str, *names: str) -> str:
         """60 bits, or 80 for files: among 10,000 students or ten million files, a clash has odds under 1e-10."""
-        digest = hmac.digest(self._key, msgspec.json.encode([kind, *names]), "sha256")
-        return f"{kind}-{base64.b32encode(digest[:10]).decode().lower()[: 16 if kind == 'f' else 12]}"
+        keyed = self._keyed.copy()
+        keyed.update(msgspec.json.encode([kind, *names]))
+        return f"{kind}-{base64.b32encode(keyed.digest()[:10]).decode().lower()[: 16 if kind == 'f' else 12]}"
 
 
 def _is_own(file: str) -> pl.Expr:
