@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from scipy.stats import binomtest
-
 from tinkertrace.kappa import kappa
 
 
@@ -35,5 +33,7 @@ def measure_agreement(pairs: Iterable[tuple[str, str]]) -> Agreement:
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:
+    from scipy.stats import binomtest  # Slow to import, and drawing a sample does without it.
+
     low, high = binomtest(count, total).proportion_ci()
     return float(low), float(high)

@@ -12,6 +12,7 @@ from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.recordings import INPUT_EVENTS
 from tinkertrace_schemas.vocabulary import Action
 
+ENDS = ("press", "release")
 _NEIGHBOURS = 3
 _SECOND_US = 1_000_000
 _WORDS = {
@@ -31,8 +32,7 @@ _SCHEMA = pl.Schema(
         "gesture": pl.String(),
         "start_us": pl.Int64(),
         "end_us": pl.Int64(),
-        "press": pl.List(pl.Float64),
-        "release": pl.List(pl.Float64),
+        **{f"{end}_{axis}": pl.Float64() for end in ENDS for axis in "xy"},
         "log_file": pl.String(),
         "log_line": pl.Int64(),
         "is_edit": pl.Boolean(),
@@ -43,8 +43,8 @@ _SCHEMA = pl.Schema(
 def read_gestures(store: Store, workshop: str) -> pl.DataFrame:
     """`is_edit` says whether the store has an edit for it. `earlier` and `later` are others that its save follows."""
     actions = store.read(ACTIONS, [workshop], columns=["student", "timestamp", "action", "log_file", "log_line"])
-    logs = store.read(INPUT_EVENTS, [workshop]).partition_by("student", as_dict=True)
-    rows = [row for (student,), events in logs.items() for row in _rows(events, actions.filter(student=student))]
+    logs = (log for chunk in store.workshop(workshop).chunks(INPUT_EVENTS) for log in chunk.partition_by("student"))
+    rows = [row for log in logs for row in _rows(log, actions)]
     gestures = pl.DataFrame(rows, _SCHEMA, orient="row").with_columns(workshop=pl.lit(workshop))
     gestures = _between_saves(gestures, store.read(SNAPSHOTS, [workshop]))
     save, near = [*RECORDING, "snapshot_after"], range(1, _NEIGHBOURS + 1)
@@ -56,6 +56,8 @@ def read_gestures(store: Store, workshop: str) -> pl.DataFrame:
 
 
 def _rows(events: pl.DataFrame, actions: pl.DataFrame) -> Iterator[tuple[object, ...]]:
+    student = events["student"][0]
+    actions = actions.filter(student=student)
     edited = set(actions.remove(action=Action.RUN.value).select("log_file", "log_line").rows())
     gestures = find_gestures(events, actions.filter(action=Action.RUN.value)["timestamp"].dt.epoch("us"))
     for place, last in enumerate(gestures):
@@ -64,17 +66,8 @@ def _rows(events: pl.DataFrame, actions: pl.DataFrame) -> Iterator[tuple[object,
             continue
         first = gestures[place - 1] if last.means is Means.DROP else last
         is_edit = any((one.file, one.line) in edited for one in (first, last))
-        points = (point and list(point) for point in (first.press, last.release))
-        yield (
-            events["student"][0],
-            _WORDS[last.means],
-            first.start_us,
-            last.end_us,
-            *points,
-            last.file,
-            last.line,
-            is_edit,
-        )
+        points = (*(first.press or (None, None)), *(last.release or (None, None)))
+        yield student, _WORDS[last.means], first.start_us, last.end_us, *points, last.file, last.line, is_edit
 
 
 def _between_saves(gestures: pl.DataFrame, snapshots: pl.DataFrame) -> pl.DataFrame:

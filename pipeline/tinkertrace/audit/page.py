@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from tinkertrace.audit.gestures import ENDS
 from tinkertrace.audit.items import CODES, UNSURE, Kind
 from tinkertrace.errors import UnreadableError
 from tinkertrace.program.blocks import Block, Program, decode_program, patch_between, renamed
@@ -17,12 +18,11 @@ from tinkertrace.program.matching import match_ids
 from tinkertrace.program.project import read_project
 from tinkertrace.replay.moments import Row
 from tinkertrace.replay.page import write_page
-from tinkertrace.replay.raw import Album, Files, find_recording
+from tinkertrace.replay.raw import Album, Files, RawFolder, open_album
 from tinkertrace.sources.recordings.clock import Clock
 from tinkertrace.sources.recordings.streams import of_kind
 from tinkertrace.sources.recordings.timed_files import read_timed_files
 from tinkertrace.sources.recordings.workshop import Folder
-from tinkertrace.sources.zips import reading_zips
 from tinkertrace.store.store import Store
 from tinkertrace_schemas.actions import PROGRAMS
 from tinkertrace_schemas.recordings import FILES
@@ -38,34 +38,40 @@ View = dict[str, Any]
 
 def write_audit_page(store: Store, sample: pl.DataFrame, raw: Sequence[str | PathLike[str]], path: Path) -> int:
     """Returns how many items have nothing to show."""
-    album = Album()
     views: dict[str, View] = {}
-    for (workshop,), rows in sample.partition_by("workshop", as_dict=True).items():
-        views |= dict(_views(store, str(workshop), rows, raw, album))
+    with open_album() as album:
+        for (workshop,), rows in sample.partition_by("workshop", as_dict=True).items():
+            views |= dict(_views(store, str(workshop), rows, raw, album))
+        pictures = album.pictures()
+    for view in views.values():
+        if "screens" in view:
+            view["screens"] = [screen for screen in view["screens"] if screen["picture"] in pictures]
     items = [{"item": item, "kind": kind} | views[item] for item, kind in sample.select("item", "kind").iter_rows()]
     codes = {kind: list(CODES[kind].items()) for kind in Kind}
     data = {"id": secrets.token_hex(8), "items": items, "codes": codes, "unsure": UNSURE}
-    write_page(path, "audit/templates/audit.html", data, album.pictures, categories=CATEGORY_NAMES)
+    write_page(path, "audit/templates/audit.html", data, pictures, categories=CATEGORY_NAMES)
     return sum(not view.get("saves") and not view.get("screens") for view in views.values())
 
 
 def _views(
     store: Store, workshop: str, sample: pl.DataFrame, raw: Sequence[str | PathLike[str]], album: Album
 ) -> Iterator[tuple[str, View]]:
-    about, stored_files = store.about(workshop), store.read(FILES, [workshop])
-    programs = dict(store.read(PROGRAMS, [workshop], columns=["file", "program"]).iter_rows())
-    for row in sample.filter(kind=Kind.EDIT.value).iter_rows(named=True):
-        saves = (decode_program(programs[row[side]]) if row[side] in programs else None for side in _SIDES)
-        yield row["item"], {"part": row["part"], "saves": _saves(*saves)}
-    for (student,), rows in sample.remove(kind=Kind.EDIT.value).partition_by("student", as_dict=True).items():
-        with reading_zips():
-            folder, files = find_recording(raw, about, str(student), set(stored_files.filter(student=student)["file"]))
-            for row in rows.filter(kind=Kind.CLICK.value).iter_rows(named=True):
-                screen = {"picture": album.place(files.get(row["screenshot"])), "press": (row["x"], row["y"])}
-                screens = [screen | {"title": "At the press"}, screen | {"title": "Closer", "zoom": 4}]
-                yield row["item"], {"screens": screens * (screen["picture"] is not None)}
-            if gestures := rows.filter(kind=Kind.GESTURE.value).to_dicts():
-                yield from _gestures(gestures, folder, files, album)
+    edits, others = sample.filter(kind=Kind.EDIT.value), sample.remove(kind=Kind.EDIT.value)
+    is_shown = pl.col("file").is_in(pl.concat(edits[side] for side in _SIDES).implode())
+    chunks = store.workshop(workshop).chunks(PROGRAMS, ["file", "program"]) if edits.height else ()
+    programs = {file: decode_program(program) for chunk in chunks for file, program in chunk.filter(is_shown).rows()}
+    for row in edits.iter_rows(named=True):
+        yield row["item"], {"part": row["part"], "saves": _saves(*(programs.get(row[side]) for side in _SIDES))}
+    raw_folder = RawFolder(raw, store.about(workshop))
+    stored = store.read(FILES, [workshop], columns=["student", "file"])
+    for (student,), rows in others.partition_by("student", as_dict=True).items():
+        folder, files = raw_folder.recording(str(student), set(stored.filter(student=student)["file"]))
+        for row in rows.filter(kind=Kind.CLICK.value).iter_rows(named=True):
+            screen = {"picture": album.order(files.get(row["screenshot"])), "press": (row["x"], row["y"])}
+            screens = [screen | {"title": "At the press"}, screen | {"title": "Closer", "zoom": 4}]
+            yield row["item"], {"screens": screens}
+        if gestures := rows.filter(kind=Kind.GESTURE.value).to_dicts():
+            yield from _gestures(gestures, folder, files, album)
 
 
 def _gestures(rows: Sequence[Row], folder: Folder, files: Files, album: Album) -> Iterator[tuple[str, View]]:
@@ -79,12 +85,11 @@ def _gestures(rows: Sequence[Row], folder: Folder, files: Files, album: Album) -
     def screen(index: int, moment_us: int, moment: str) -> list[View]:
         if not 0 <= index < len(shots) or abs(lag_us := times[index] - moment_us) > _NEAR_US:
             return []
-        picture = album.place(files[shots[index].file])
         title = f"Screen {abs(lag_us) / 1e6:.1f} s {'before' if lag_us < 0 else 'after'} {moment}"
-        return [{"picture": picture, "title": title}] * (picture is not None)
+        return [{"picture": album.order(files[shots[index].file]), "title": title}]
 
     for row in rows:
-        points = {end: row[end] for end in ("press", "release") if row[end]}
+        points = {end: (row[f"{end}_x"], row[f"{end}_y"]) for end in ENDS if row[f"{end}_x"] is not None}
         marks = {end: (x * scale + offset[0], y * scale + offset[1]) for end, (x, y) in points.items()}
         first = screen(bisect_right(times, row["start_us"] + _CAPTURE_US) - 1, row["start_us"], "its start")
         second = screen(bisect_left(times, row["end_us"] + _CAPTURE_US), row["end_us"], "its end")

@@ -1,6 +1,6 @@
 """Writes a page that draws programs. It holds its data, styles and scripts, and asks the network for nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,9 @@ from tinkertrace_schemas.vocabulary import CATEGORY_COLOURS
 PAGE_SUFFIXES = (".html", ".htm")
 
 
-def write_page(path: Path, template: str, data: Mapping[str, Any], pictures: Sequence[Picture], **words: Any) -> None:
+def write_page(
+    path: Path, template: str, data: Mapping[str, Any], pictures: Mapping[int, Picture], **words: Any
+) -> None:
     """For its owner alone. The template gets `words`, and its script gets `data`."""
     # With no `<`, nothing in the data can end the element that holds it.
     text = msgspec.json.encode({"colours": CATEGORY_COLOURS, **data}).decode().replace("<", "\\u003c")

@@ -11,9 +11,8 @@ from tinkertrace.errors import UsageError
 from tinkertrace.replay.choice import Choice, choose
 from tinkertrace.replay.moments import Moment, show_programs, tell
 from tinkertrace.replay.page import PAGE_SUFFIXES, write_page
-from tinkertrace.replay.raw import MOST_PICTURES, Album, find_recording
+from tinkertrace.replay.raw import MOST_PICTURES, Picture, RawFolder, open_album
 from tinkertrace.replay.recording import Recording, read_recording
-from tinkertrace.sources.zips import reading_zips
 from tinkertrace.store.store import Store
 
 
@@ -61,22 +60,25 @@ def write_replay(
     numbers = [moment.seq for moment in moments if moment.seq is not None]
     if at is not None and at not in numbers:
         raise UsageError(f"The replay has no action {at}. Its numbers go from {numbers[0]} to {numbers[-1]}.")
-    album = Album()
-    missing = 0 if raw is None else _add_screenshots(album, moments, recording, raw)
+    pictures, missing = ({}, 0) if raw is None else _add_screenshots(moments, recording, raw)
     own = choice.examples.filter(workshop=choice.workshop, student=choice.student)["seq"].to_list()
     data = {"moments": moments, "changes": changes, "examples": own, "at": next(iter(own), None) if at is None else at}
-    write_page(page, "replay/templates/replay.html", data, album.pictures, recording=recording, step=step)
-    return Replay(page, choice.workshop, choice.student, len(numbers), len(album.pictures), missing, choice.examples)
+    write_page(page, "replay/templates/replay.html", data, pictures, recording=recording, step=step)
+    return Replay(page, choice.workshop, choice.student, len(numbers), len(pictures), missing, choice.examples)
 
 
-@reading_zips()
-def _add_screenshots(album: Album, moments: Sequence[Moment], recording: Recording, raw: str | PathLike[str]) -> int:
-    """Returns how many are missing."""
+def _add_screenshots(
+    moments: Sequence[Moment], recording: Recording, raw: str | PathLike[str]
+) -> tuple[dict[int, Picture], int]:
+    """Also returns how many are missing."""
     wanted = {row["screenshot"] for row in recording.rows} - {None}
     if len(wanted) > MOST_PICTURES:
         raise UsageError(f"A page holds at most {MOST_PICTURES:,} screenshots. Choose a --task, or leave out --raw.")
-    _, files = find_recording([raw], recording.workshop, recording.student, recording.files)
-    for moment, row in zip(moments, recording.rows, strict=True):
-        moment.picture = album.place(files.get(row["screenshot"]))
+    with open_album() as album:
+        _, files = RawFolder([raw], recording.workshop).recording(recording.student, recording.files)
+        numbers = [album.order(files.get(row["screenshot"])) for row in recording.rows]
+        pictures = album.pictures()
+    for moment, row, number in zip(moments, recording.rows, numbers, strict=True):
+        moment.picture = number if number in pictures else None
         moment.click = None if row["x"] is None else (row["x"], row["y"])
-    return len(wanted) - len(album.pictures)
+    return pictures, len(wanted) - len(pictures)
