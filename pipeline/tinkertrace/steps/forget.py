@@ -1,12 +1,15 @@
 """Removes a student, a person or a workshop from everything in a store, and keeps them out of later runs."""
 
+from collections.abc import Iterable
 from os import PathLike
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tinkertrace.errors import TinkertraceError, UsageError
 from tinkertrace.names import student_key
 from tinkertrace.store.erasure.sweep import begin, sweep
+from tinkertrace.store.manifest import Refit
 from tinkertrace.store.store import Store
 from tinkertrace.workers import start_workers
 
@@ -64,15 +67,29 @@ def finish_forgetting(store: Store, *, workers: int | None = None) -> None:
     """Make again the models, with the options that they had, and the report that a `forget` removed."""
     if store.manifest().unfinished is None or sweep(store) or (unfinished := store.manifest().unfinished) is None:
         return
-    from tinkertrace.steps.analyze import analyze
+    from tinkertrace.report.page import warm_up
     from tinkertrace.steps.report import write_report
 
-    with start_workers(workers):
-        for refit in unfinished.refits:
-            if refit.study in store.studies() and not store.has_current_models(refit.family, refit.study):
-                analyze(store.path, studies=[refit.study], families=[refit.family], workers=workers, **refit.options)
+    with start_workers(workers) as pool:
+        pool.meanwhile(warm_up)
+        _fit_again(store, unfinished.refits, workers)
     if unfinished.has_report and store.workshops():
         write_report(store.path)
     with store.locked():
         if (manifest := store.manifest()).unfinished == unfinished:
             store.save_manifest(replace(manifest, unfinished=None))
+
+
+def _fit_again(store: Store, refits: Iterable[Refit], workers: int | None) -> None:
+    """A study's analyses are fitted side by side, unless they had different covariates."""
+    from tinkertrace.steps.analyze import analyze
+    from tinkertrace.study.settings import COVARIATES, read_options
+
+    together: dict[tuple[str, tuple[str, ...]], dict[str, Struct | None]] = {}
+    for refit in refits:
+        if refit.study in store.studies() and not store.has_current_models(refit.family, refit.study):
+            chosen = read_options(store.analysis_settings_path, refit.options)
+            together.setdefault((refit.study, tuple(chosen[COVARIATES])), {})[refit.family] = chosen.get(refit.family)
+    for (study, covariates), options in together.items():
+        given = filter(None, options.values())
+        analyze(store.path, *given, studies=[study], families=options, covariates=[*covariates], workers=workers)
