@@ -85,6 +85,13 @@ def test_a_file_that_is_cut_short_is_damaged(store, kept):
         store.studies()
 
 
+def test_a_changed_byte_is_not_read_as_data(store):
+    path = store.path / "scores/2026.parquet"
+    path.write_bytes(path.read_bytes().replace(b"\3\0\0\x00007", b"\3\0\0\x00008", 1))
+    with pytest.raises(DamagedError, match="--force"):
+        store.read(SCORES)
+
+
 def test_a_newer_format_is_refused(store, monkeypatch):
     monkeypatch.setattr(files, "FORMAT_VERSION", FORMAT_VERSION + 1)
     publish(store, "later")

@@ -138,7 +138,7 @@ def write_chunks(
     with (
         replacing(path, guard=guard) as temporary,
         temporary.open("wb") as file,
-        pq.ParquetWriter(file, schema, compression="zstd") as writer,
+        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
     ):
         for chunk in chunks:
             if not chunk.is_empty():

@@ -102,13 +102,14 @@ class Publication:
         if content is None:
             with self.locked():
                 content = self._content(table)
-        damaged = DamagedError(f"{table.name}/{self.name}.parquet is missing or damaged. {self.remedy}")
+        damaged = f"{table.name}/{self.name}.parquet is missing or damaged. {self.remedy}"
         if content is None:
-            raise damaged
+            raise DamagedError(damaged)
         try:
             yield from row_groups(content, columns)
         except DamagedError:
-            raise damaged from None
+            # Its stamp is whole, so it would pass for up to date.
+            raise DamagedError(f"{damaged} Add --force.") from None
 
     @contextmanager
     def staging(self, fingerprint: str, provenance: Provenance | None = None) -> Iterator[Write]:
@@ -176,7 +177,7 @@ class Publication:
 def row_groups(content: bytes, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
     """From memory, since a reader that is slow or stops halfway would keep Windows from replacing the file."""
     try:
-        file = pq.ParquetFile(pa.BufferReader(content))
+        file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
         for group in range(file.num_row_groups):
             yield pl.DataFrame(file.read_row_group(group, columns=columns, use_threads=False))
     except (OSError, pa.ArrowInvalid):
