@@ -8,6 +8,7 @@ made never changes.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -51,6 +52,7 @@ class Stream(StrEnum):
 SCHEMA = pl.Schema({"student": pl.String(), "stream": pl.String(), "item": pl.UInt64(), "limit": pl.UInt64()})
 _SURE = [Stream.SAVES.value, Stream.MOMENTS.value, Stream.CLOCK.value]
 _TIME = pl.col("timestamp").dt.epoch("us")
+_NO_TIME = re.compile(r"\.\w+$|\(\d+\)|\D")
 _PAIR = ["student", "other"]
 
 
@@ -132,10 +134,13 @@ def unpacked(streams: dict[str, dict[str, bytes]]) -> pl.DataFrame:
 
 def file_digits(student: str, file: str) -> str:
     """The time in a file's name, however it is written. A student's number or a copy's mark is no part of it."""
-    name = file.rpartition("/")[2]
+    return _NO_TIME.sub("", _own_name(student).sub("", file.rpartition("/")[2]))
+
+
+@lru_cache(maxsize=64)
+def _own_name(student: str) -> re.Pattern[str]:
     # Further on, a student's bare number may be a day or an hour.
-    name = re.sub(rf"{'^' * student.isdecimal()}{re.escape(student)}(?!\d)", "", name)
-    return re.sub(r"\.\w+$|\(\d+\)|\D", "", name)
+    return re.compile(rf"{'^' * student.isdecimal()}{re.escape(student)}(?!\d)")
 
 
 def _of_log(chunks: Chunks, salt: str, zone: str | None) -> Iterator[pl.DataFrame]:

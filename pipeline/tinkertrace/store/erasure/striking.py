@@ -83,11 +83,12 @@ class Striker:
             rows = rows.remove(pl.col("student").is_in(barred))
         if table == FILES:
             loose = rows.filter(pl.col("student").is_null(), pl.col("outcome") != FileOutcome.USED.value)["file"]
-            rows = rows.remove(pl.col("file").is_in([file for file in loose if self._path(file) != file]))
+            rows = rows.remove(pl.col("file").is_in(self._naming(loose).implode()))
         changed = {}
         # The study's name is also that of its models' files.
         for column in (column for column in table.columns if not column.values and column.name != "study"):
             texts, cell = rows[column.name], pl.col(column.name)
+            texts = self._naming(texts) if column.holds is Holds.PATH else texts
             if column.holds is Holds.PROGRAM and (typed := _changes(texts.str.extract_all(_TYPED), self._typed)):
                 changed[column.name] = cell.str.replace_many(typed)
             elif column.holds in self._changes and (new := _changes(texts, self._changes[column.holds])):
@@ -96,8 +97,13 @@ class Striker:
         rows = rows.with_columns(**changed)
         return rows.unique(table.key, maintain_order=True, keep="first") if changed.keys() & table.key else rows
 
+    def _naming(self, files: pl.Series) -> pl.Series:
+        """Those that name somebody forgotten. Thousands of files differ only in their moment, and are tried as one."""
+        shapes = files.str.replace_all(_MOMENT.pattern, "\0")
+        struck = _changes(shapes, lambda shape: "\0".join(map(self.message, shape.split("\0"))))
+        return files.filter(shapes.is_in(list(struck)))
+
     def _path(self, file: str) -> str:
-        """Thousands of files differ only in the moment that they name."""
         return "".join(part if at % 2 else self.message(part) for at, part in enumerate(_MOMENT.split(file)))
 
     def _struck(self, is_telling: Test, text: str, *, with_parts: bool = False) -> str:
