@@ -1,12 +1,17 @@
 """How time and memory grow with simulated studies far from the usual size."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
-from tests.benchmarks.measure import Figure, command_cost
+from tests.benchmarks.measure import Figure, command_cost, seconds
+from tinkertrace import open_store
 from tinkertrace.simulate import simulate_study, true_tables
 from tinkertrace.store.store import Store
 from tinkertrace_schemas.catalogue import WORKSHOP_TABLES
+from tinkertrace_schemas.declare import Holds
 
 MEMORY = "under 1,000 MB"
 
@@ -19,13 +24,76 @@ def store_of(path, **size):
     """A store of a simulated study's true tables, with no raw files behind it."""
     store, tables = Store.create(path), true_tables(**size)
     for (name,), _ in tables[WORKSHOP_TABLES[-1]].group_by("workshop"):
-        publication = store.workshop(name)
-        with publication.locked():
-            with publication.staging("simulated") as write:
-                for table in WORKSHOP_TABLES:
-                    write(table, [tables.get(table, table.empty()).filter(workshop=name)])
-            publication.publish()
+        publish(
+            store, name, {table: tables.get(table, table.empty()).filter(workshop=name) for table in WORKSHOP_TABLES}
+        )
     return path
+
+
+def publish(store, name, tables):
+    publication = store.workshop(name)
+    with publication.locked():
+        with publication.staging("simulated") as write:
+            for table, rows in tables.items():
+                write(table, [rows])
+        publication.publish()
+
+
+def tiled(source, path, count):
+    """A store that holds the one workshop of `source` many times, with names and times that are no copy's."""
+    store, tables = Store.create(path), {table: open_store(source).read(table) for table in WORKSHOP_TABLES}
+    for tile in range(count):
+        publish(store, f"class-{tile}", {table: disguised(table, rows, tile) for table, rows in tables.items()})
+    return path
+
+
+def disguised(table, rows, tile):
+    names = [column.name for column in table.columns if column.holds in (Holds.STUDENT, Holds.PATH)]
+    renamed = pl.col(names).str.replace(r"^s(\d)", f"pupil{tile}x$1").str.replace(r"\d{3}(\d{10})", f"{100 + tile}$1")
+    later = cs.datetime() + tile * timedelta(days=1, seconds=1.237)
+    return rows.with_columns(renamed, later, workshop=pl.lit(f"class-{tile}"))
+
+
+def store_commands(store, out):
+    """Each one's name and arguments."""
+    who = ("--workshop", "class-0", "--student", open_store(store).table("recordings")["student"][0])
+    yield "analyze", "analyze", store
+    yield "report", "report", store
+    yield "report --figures", "report", store, "--figures", out / "figures"
+    for form in ("csv", "xlsx", "progsnap2", "sequences"):
+        yield f"export --format {form}", "export", store, "--format", form, "--out", out / form
+    yield (
+        "export --pseudonyms",
+        "export",
+        store,
+        "--format",
+        "csv",
+        "--out",
+        out / "shared",
+        "--pseudonyms",
+        out / "key",
+    )
+    yield "show", "show", store, *who
+    yield "replay", "replay", store, *who, "--out", out / "replay.html"
+    yield "replay --step", "replay", store, "--step", "Run -> Run", "--out", out / "step.html"
+    yield "audit --gestures", "audit", store, "--gestures", 100, "--out", out / "audit.csv"
+    yield "forget", "forget", store, *who
+
+
+def ten_times_the_store(scratch, quick):
+    """What reads a store, at the paper's size and at ten times that. All tables are filled, programs too."""
+    size, tiles = (
+        ({"students": 2, "tasks": 2, "minutes": 6}, 1) if quick else ({"students": 25, "tasks": 6, "minutes": 90}, 4)
+    )
+    ingest_cost(scratch, workshops=1, solutions=True, **size)
+    small, large = (tiled(scratch / "store", scratch / f"store-{count}", count) for count in (tiles, 10 * tiles))
+    few, many = (f"{count * size['students']:,} students" for count in (tiles, 10 * tiles))
+    base, spent = (seconds(lambda store=store: open_store(store).table("actions")) for store in (small, large))
+    yield Figure(f'`table("actions")`, {many}', spent, "s", few, base, "at most 11x")
+    pairs = zip(store_commands(small, scratch / "few"), store_commands(large, scratch / "many"), strict=True)
+    for (name, *on_small), (_, *on_large) in pairs:
+        (base, _), (spent, peak) = command_cost(*on_small), command_cost(*on_large)
+        yield Figure(f"`{name}`, {many} ({peak:.0f} MB)", spent, "s", few, base, "at most 11x")
 
 
 def add_mouse_moves(log, count):
@@ -58,6 +126,8 @@ def run(scratch, quick):
         yield Figure(f"{name}, {count} small workshops", command_cost("ingest", *workshops, "--out", store)[0])
     for command in ("analyze", "report"):
         yield Figure(f"`{command}`, {count} small workshops", command_cost(command, store)[0])
+
+    yield from ten_times_the_store(scratch / "tiled", quick)
 
     count = 20 if quick else 1000
     small, _ = command_cost("analyze", store_of(scratch / "small", students=count, workshops=count // 20))
