@@ -2,6 +2,8 @@ import html
 import json
 import re
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
@@ -187,3 +189,12 @@ def test_a_broken_or_unwritable_cache_does_not_break_the_page(kept, monkeypatch,
     monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: made.append(1) or "draw()")
     assert [vega.vega_script.__wrapped__() for _ in range(2)] == ["draw()"] * 2
     assert len(made) == (2 if kept is None else 1)
+
+
+def test_those_who_want_the_script_at_once_bundle_it_once(monkeypatch, tmp_path):
+    made, together = [], threading.Barrier(4)
+    monkeypatch.setattr(vega, "cached_script", lambda: (together.wait(), tmp_path / "script")[1])
+    monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: made.append(1) or "draw()")
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(lambda _: vega.vega_script.__wrapped__(), range(4))) == {"draw()"}
+    assert len(made) == 1

@@ -13,6 +13,7 @@ from tinkertrace.export.mentions import Mentions
 from tinkertrace.export.typed import is_typed
 from tinkertrace.names import name_parts, spellings, student_key
 from tinkertrace.program.blocks import CALL_OPCODE, MY_BLOCK_TEXT
+from tinkertrace.store.erasure.striking import distinct
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.declare import Column, Holds, Table
 
@@ -91,8 +92,7 @@ class Pseudonyms:
         change, context = changes[column.holds]
         cells = frame[column.name]
         if isinstance(cells.dtype, pl.List):
-            items = cells.explode().drop_nulls().unique()
-            return cells.list.eval(pl.element().replace({item: change(item) for item in items}))
+            return cells.list.eval(pl.element().replace({item: change(item) for item in distinct(cells)}))
         return _mapped(frame.select(pl.col(context).fill_null(""), cells), change)
 
     def _json(self, text: str) -> str:
@@ -137,7 +137,7 @@ def _is_own(file: str) -> pl.Expr:
 
 def _mapped(columns: pl.DataFrame, change: Callable[..., str]) -> pl.Series:
     """The last column, changed by one call for each distinct row. Nulls stay."""
-    distinct = columns.drop_nulls().unique()
-    new = pl.Series("_new", [change(*row) for row in distinct.iter_rows()], pl.String)
-    joined = columns.join(distinct.with_columns(new), on=columns.columns, how="left", maintain_order="left")
+    rows = columns.drop_nulls().unique()
+    new = pl.Series("_new", [change(*row) for row in rows.iter_rows()], pl.String)
+    joined = columns.join(rows.with_columns(new), on=columns.columns, how="left", maintain_order="left")
     return joined["_new"].alias(columns.columns[-1])

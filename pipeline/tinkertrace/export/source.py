@@ -7,7 +7,7 @@ import polars as pl
 
 from tinkertrace.errors import UsageError
 from tinkertrace.export.pseudonyms import Pseudonyms
-from tinkertrace.store.erasure.striking import name_spans
+from tinkertrace.store.erasure.striking import distinct, name_spans
 from tinkertrace.store.store import FAMILY_OF, Store
 from tinkertrace.study.cohort import load_study
 from tinkertrace_schemas.catalogue import MODEL_FAMILIES, WORKSHOP_TABLES
@@ -61,12 +61,8 @@ class Source:
 def _pseudonyms(store: Store, key: bytes) -> Pseudonyms:
     def texts(holds: Holds, table: Table) -> set[str]:
         names = [column.name for column in table.columns if column.holds is holds]
-        chunks = (
-            chunk
-            for workshop in store.workshops()
-            for chunk in (store.workshop(workshop).chunks(table, names) if names else ())
-        )
-        return {text for chunk in chunks for cells in chunk for text in _items(cells)}
+        chunks = (store.read(table, [workshop], columns=names) for workshop in store.workshops() if names)
+        return {text for chunk in chunks for cells in chunk for text in distinct(cells)}
 
     # Someone who has a score but no recording is named only among the problems.
     names = texts(Holds.STUDENT, RECORDINGS) | texts(Holds.STUDENT, PROBLEMS) | texts(Holds.PERSON, PEOPLE)
@@ -90,10 +86,6 @@ def _forgotten_in(store: Store, labels: Iterable[str]) -> set[str]:
         or manifest.is_forgotten(name)
         or any(manifest.is_forgotten(workshop, name) for workshop in marked)
     }
-
-
-def _items(cells: pl.Series) -> pl.Series:
-    return (cells.explode() if isinstance(cells.dtype, pl.List) else cells).drop_nulls().unique()
 
 
 def choose_studies(store: Store, names: Sequence[str] | None) -> dict[str, list[str]]:

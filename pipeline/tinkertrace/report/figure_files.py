@@ -1,6 +1,5 @@
 """Writes figures at the width of a journal's column, and clears away those of an earlier export."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 import msgspec
 import vl_convert
 
+from tinkertrace.digest import digest
 from tinkertrace.report.charts.style import NARROW, WIDE
 from tinkertrace.report.figures import Figure
 from tinkertrace.store.files import remove, replacing
@@ -29,7 +29,7 @@ class _Receipt(msgspec.Struct):
 
 def save_figures(figures: Mapping[str, Iterable[Figure]], out: Path, column: str, store: Path) -> list[Path]:
     """Each study's figures as SVG and PDF, and their captions in one text file."""
-    owner = _digest(bytes(store.resolve()))
+    owner = digest(bytes(store.resolve()))
     for receipt in list(out.glob(f"*/{_RECEIPT}")):
         if receipt.parent.name not in figures and _read_receipt(receipt.parent).store == owner:
             _replace(receipt.parent, {}, owner)
@@ -64,14 +64,14 @@ def _replace(folder: Path, files: Mapping[str, bytes], owner: str) -> list[Path]
     """An earlier export's file goes only if it is still as it was written: an edited one is the user's."""
     earlier = _read_receipt(folder).files
     for path in folder.glob("*"):
-        if path.name in earlier.keys() - files and path.is_file() and _digest(path.read_bytes()) == earlier[path.name]:
+        if path.name in earlier.keys() - files and path.is_file() and digest(path.read_bytes()) == earlier[path.name]:
             remove(path)
     if not files:
         (folder / _RECEIPT).unlink(missing_ok=True)
         with suppress(OSError):  # It holds files of the user's, or was never made.
             folder.rmdir()
         return []
-    receipt = _Receipt(owner, {name: _digest(content) for name, content in files.items()})
+    receipt = _Receipt(owner, {name: digest(content) for name, content in files.items()})
     for name, content in {_RECEIPT: msgspec.json.encode(receipt), **files}.items():
         with replacing(folder / name) as temporary:
             temporary.write_bytes(content)
@@ -83,7 +83,3 @@ def _read_receipt(folder: Path) -> _Receipt:
         return msgspec.json.decode((folder / _RECEIPT).read_bytes(), type=_Receipt)
     except (FileNotFoundError, msgspec.DecodeError):
         return _Receipt()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -1,8 +1,8 @@
 """The methods paragraphs on the data and the software. Each analysis adds its own between them."""
 
 from collections.abc import Iterable, Iterator
-from importlib.metadata import version
 
+from tinkertrace import __version__
 from tinkertrace.report.chapter import Chapter
 from tinkertrace.report.lines import analysed, is_simulated, left_out
 from tinkertrace.study.results import Results, Row
@@ -60,7 +60,7 @@ def _extraction(study: Study) -> Iterator[str]:
 
 def _software(results: Results) -> Iterator[str]:
     if not results.provenance:
-        yield f"This page was written by tinkertrace {version('tinkertrace')}."
+        yield f"This page was written by tinkertrace {__version__}."
         return
     versions = [pair for provenance in results.provenance.values() for pair in provenance.versions.items()]
     yield f"The models were fitted with {listed(dict.fromkeys(f'{name} {release}' for name, release in versions))}."

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
+from tinkertrace import __version__
 from tinkertrace.report.chapter import Chapter
 from tinkertrace.report.figures import layouts
 from tinkertrace.report.lines import is_simulated, overview
@@ -33,7 +33,7 @@ def render_page(studies: list[Results], refusals: Sequence[Refusal] = ()) -> str
         .get_template("page.html")
         .render(
             studies=[_study(results, refusals) for results in studies],
-            version=version("tinkertrace"),
+            version=__version__,
             style=Markup((assets / "page.css").read_text(encoding="utf-8")),
             script=Markup((assets / "page.js").read_text(encoding="utf-8")),
             vega=Markup(vega_script()),

@@ -79,7 +79,7 @@ class Striker:
         if self.is_idle or rows.is_empty():
             return rows
         if "student" in rows:
-            barred = [name for name in rows["student"].drop_nulls().unique() if self._is_barred(name)]
+            barred = [name for name in distinct(rows["student"]) if self._is_barred(name)]
             rows = rows.remove(pl.col("student").is_in(barred))
         if table == FILES:
             loose = rows.filter(pl.col("student").is_null(), pl.col("outcome") != FileOutcome.USED.value)["file"]
@@ -155,6 +155,10 @@ def name_spans(text: str) -> Iterator[tuple[int, int]]:
         yield from ((first.start(), end) for end in sorted(ends, reverse=True))
 
 
+def distinct(cells: pl.Series) -> pl.Series:
+    """Each text once, of a column of texts or of lists of them."""
+    return (cells.explode() if cells.dtype == pl.List else cells).drop_nulls().unique()
+
+
 def _changes(texts: pl.Series, change: Callable[[str], T]) -> dict[str, T]:
-    distinct = (texts.explode() if texts.dtype == pl.List else texts).drop_nulls().unique()
-    return {text: new for text in distinct if (new := change(text)) != text}
+    return {text: new for text in distinct(texts) if (new := change(text)) != text}
