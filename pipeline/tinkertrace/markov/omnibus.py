@@ -91,7 +91,7 @@ def _p_values(surplus: Floats, part: Ints, null: Null, flips: Flips) -> tuple[Fl
     whitened = np.concatenate([_whitened(*family) for family in families], axis=1)
     # A part's sum of products with its whitened self is a quadratic form in the signs.
     forms = [_form(sums[:, own], whitened[:, own]) for own in (*parts, slice(split, None))]
-    sums *= np.sqrt(gain)[:, None]
+    sums = sums * np.sqrt(gain)[:, None]
     # A hair smaller, so that rounding cannot break a tie with a draw.
     observed = (sums.sum(axis=2) * flips.scale[:, :1]) ** 2 * np.float32(1 - 1e-4)
     odds = max(len(shares) - 1, 1) * cost[:split, None] + np.float32(np.log(LINKED_SHARE))
