@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from tinkertrace.clustering.arrays import Booleans, Floats, Integers
 from tinkertrace.errors import UsageError
@@ -56,7 +57,7 @@ class Events:
         return self.students.height
 
     def counts(self) -> Integers:
-        return np.bincount(self.student, minlength=self.size)
+        return np.diff(np.searchsorted(self.student, np.arange(self.size + 1)))
 
     def durations(self) -> Floats:
         """Each student's seconds from first event to last."""
@@ -113,13 +114,16 @@ def index_events(frame: pl.DataFrame) -> Events:
         "seq" in frame.columns and frame.height and frame["timestamp"].is_null().all()
     )
     _check(frame, layers, has_times)
-    who = with_identity(frame).select(RECORDING)
-    students = who.unique().sort(RECORDING)
-    written = frame.select(pl.col(layers).cast(pl.String).cast(pl.Categorical))
+    # As text, the names of all events would take more memory than everything else.
+    who = frame.select(name for name in RECORDING if name in frame.columns)
+    named = who.unique()
+    spelled = with_identity(named).select(RECORDING)
+    students = spelled.unique().sort(RECORDING)
+    student = _positions(spelled, students)[_positions(who, named)]
+    written = frame.select(layers).cast({~cs.categorical(): pl.String}).cast(pl.Categorical)
     spellings = written.unique()
     kinds, kind_of_spelling = _merge_spellings(spellings.rows())
     kind = kind_of_spelling[_positions(written, spellings)]
-    student = _positions(who, students)
     microseconds = _microseconds(frame["timestamp"]) if has_times else np.zeros(frame.height, dtype=np.int64)
     keys = pl.DataFrame({"student": student, "time": microseconds, "seq": frame.get_column("seq", default=0)})
     order = keys.select(pl.arg_sort_by("student", "time", "seq", pl.Series(kind))).to_series().to_numpy()

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array
 
 from tinkertrace.clustering.arrays import Floats, Integers
@@ -81,13 +80,23 @@ def _adjustments(null: Null, events: Events) -> tuple[Null, Null]:
 
 def _bandings(events: Events) -> Iterator[Bands]:
     """Within each task: all of it, bands of steps, and bands of the lesson's clock."""
-    frame = pl.DataFrame({"student": events.student, "task": events.task})
-    places = [pl.lit(0), pl.int_range(pl.len()).over("student", "task")]
-    if events.has_times:
-        places.append(pl.lit(pl.Series(events.moment - _lesson_starts(events)[events.student])))
-    for place in places:
-        own = (pl.col("place").rank("min") - 1).cast(pl.Int64) * BANDS // pl.len()
-        band = frame.with_columns(place=place).select(pl.col("task") * BANDS + own.over("task")).to_series().to_numpy()
+    tasks = np.split(np.argsort(events.task, kind="stable"), np.cumsum(np.bincount(events.task))[:-1])
+
+    def steps(own: Integers) -> Integers:
+        students = events.student[own]
+        return np.arange(len(own)) - np.searchsorted(students, students)
+
+    def clock(own: Integers) -> Floats:
+        return events.moment[own] - starts[events.student[own]]
+
+    starts = _lesson_starts(events)
+    for places in [np.zeros_like, steps, clock][: 2 + events.has_times]:
+        band = events.task * BANDS
+        for own in filter(len, tasks):
+            place = places(own)
+            # A band begins above the place that has so many events before it.
+            borders = np.sort(place)[-(-np.arange(1, BANDS) * len(own) // BANDS) - 1]
+            band[own] += np.searchsorted(borders, place)
         yield Bands(band, csr_array((1 / np.bincount(band)[band], (events.student, band))))
 
 
@@ -102,31 +111,33 @@ def _surplus(events: Events, representation: Representation, bands: Bands, most:
     Both have a column for each of the `most` commonest kinds, and one for the rest. Pace ends with the pauses.
     """
     kinds = [kind for kind in representation.kinds if kind != PAUSE][:most]
-    kind, width = columns_of(events, representation.feature_set, kinds)[events.kind], len(kinds) + 1
-    own, cell = events.student * width + kind, bands.band * width + kind
-    cells = bands.shares.shape[1] * width
+    column, width, totals = columns_of(events, representation.feature_set, kinds), len(kinds) + 1, events.counts()
+    own, cell = column[events.kind] + events.student * width, column[events.kind] + bands.band * width
+    cells, total = bands.shares.shape[1] * width, len(events.kind)
     counts = np.bincount(own, minlength=events.size * width).reshape(-1, width)
-    roots = np.sqrt((counts.sum(axis=0) + 1) / len(kind))
+    roots = np.sqrt((counts.sum(axis=0) + 1) / total)
     shares = (counts - bands.shares @ np.bincount(cell, minlength=cells).reshape(-1, width)) / roots
-
-    is_timed = ~np.isnan(events.gap)
-    gaps, pace = events.gap[is_timed], [np.empty((events.size, 0))]
+    # A student's first event has no gap.
+    firsts, pace = np.cumsum(totals) - totals, [np.empty((events.size, 0))]
 
     def beyond(values: Floats, groups: Integers) -> Floats:
-        return np.asarray(values - np.bincount(groups, values)[groups] / np.bincount(groups)[groups])
+        """In place, `values` less their group's mean."""
+        values[firsts] = 0
+        sizes = np.bincount(groups)
+        sizes -= np.bincount(groups[firsts], minlength=len(sizes))
+        values -= (np.bincount(groups, values) / np.maximum(sizes, 1)).take(groups)
+        values[firsts] = 0
+        return values
 
     if representation.feature_set.has_times:
-        slowness = beyond(np.log1p(gaps), cell[is_timed])
-        pace.append(np.bincount(own[is_timed], slowness, events.size * width).reshape(-1, width) / roots)
+        pace.append(np.bincount(own, beyond(np.log1p(events.gap), cell), counts.size).reshape(-1, width) / roots)
     if PAUSE in representation.kinds:
-        is_pause = gaps > representation.pause_seconds
-        pauses = np.bincount(
-            events.student[is_timed], beyond(is_pause.astype(float), bands.band[is_timed]), events.size
-        )
-        pace.append(pauses[:, None] / np.sqrt((is_pause.sum() + 1) / len(kind)))
+        is_pause = events.gap > representation.pause_seconds
+        pauses = np.add.reduceat(beyond(is_pause.astype(float), bands.band), firsts)
+        pace.append(pauses[:, None] / np.sqrt((np.count_nonzero(is_pause) + 1) / total))
     # Damped, so that neither the noise of a short log nor the size of a long one sets the axes.
-    totals = (events.counts() + np.median(events.counts()))[:, None]
-    return shares / totals, np.hstack(pace) / totals
+    damped = (totals + np.median(totals))[:, None]
+    return shares / damped, np.hstack(pace) / damped
 
 
 def _axes(null: Null, surplus: Floats, clusters: int) -> Floats:

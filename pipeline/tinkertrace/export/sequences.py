@@ -7,6 +7,7 @@ import polars as pl
 from tinkertrace.export.cells import write_csv
 from tinkertrace.export.source import Source
 from tinkertrace.study.cohort import load_study
+from tinkertrace.study.study import spelled
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.cohort import COHORT
 from tinkertrace_schemas.columns import RECORDING
@@ -40,7 +41,7 @@ def _states(source: Source, name: str) -> pl.DataFrame:
     if name in source.modelled["markov"]:
         groups = source.shared(source.store.read_models(GROUPS, name), GROUPS).select(*RECORDING, "group")
         people = people.drop("group").join(groups, on=RECORDING, how="left")
-    actions = source.shared(study.actions.drop_nulls("task"), ACTIONS)
+    actions = source.shared(spelled(study.actions.drop_nulls("task")), ACTIONS)
     return (
         actions.with_columns(state=study.vocabulary.main_state)
         .join(people, on=RECORDING, maintain_order="left")

@@ -18,7 +18,7 @@ from tinkertrace.report.charts.timelines import (
 from tinkertrace.report.figures import layouts
 from tinkertrace.report.lines import CAUSES
 from tinkertrace.study.results import Row
-from tinkertrace.study.study import Study
+from tinkertrace.study.study import Study, coded, spelled
 from tinkertrace.study.wording import number, task_title
 from tinkertrace_schemas.cohort import Stage
 from tinkertrace_schemas.columns import RECORDING
@@ -48,7 +48,8 @@ def students_section(study: Study, chapters: Sequence[Chapter]) -> StudentsSecti
     shown = included.head(MOST_STUDENTS)
     actions = study.actions.select(*RECORDING, "task", "timestamp", "action", "root_category")
     if shown.height < included.height:
-        actions = actions.join(shown, on=RECORDING, how="semi", maintain_order="left")
+        actions = actions.join(coded(shown.select(RECORDING)), on=RECORDING, how="semi", maintain_order="left")
+    actions = spelled(actions)
     layout = lay_out(actions, study.vocabulary.has_programs)
     timelines = pack_timelines(actions, study.task_periods, layout) if actions.height else {}
     for timeline in timelines.values():

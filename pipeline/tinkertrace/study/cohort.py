@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 import polars as pl
 
 from tinkertrace.sources.recordings.listing import STREAM_COUNTS, STREAMS
 from tinkertrace.store.store import Store
 from tinkertrace.study.people import covariate_column, find_members, team_outcomes
-from tinkertrace.study.study import Study, vocabulary_of
+from tinkertrace.study.study import Study, coded, vocabulary_of
 from tinkertrace.study.units import find_units
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.cohort import COHORT, Stage
@@ -19,6 +20,7 @@ from tinkertrace_schemas.recordings import COVARIATES, PEOPLE, PROBLEMS, RECORDI
 from tinkertrace_schemas.vocabulary import WHOLE_RECORDING_TASK, Action, FileKind, SourceName, Status, Times
 
 _TRACED_EDITS = 8
+_BATCH_ROWS = 50_000
 _SMALL_TABLES = (WORKSHOPS, RECORDINGS, TASK_PERIODS, SCORES, PEOPLE, COVARIATES, PROBLEMS)
 
 
@@ -30,7 +32,7 @@ def load_study(store: Store, name: str, covariates: Collection[str] = ()) -> Stu
         tables = {table: store.read(table, names) for table in _SMALL_TABLES}
         tables[COVARIATES] = tables[COVARIATES].filter(pl.col("covariate").is_in(list(covariates)))
         columns = vocabulary_of(tables[WORKSHOPS]).columns
-        actions = (store.read(ACTIONS, [workshop], columns=columns) for workshop in names)
+        actions = (store.read(ACTIONS, [workshop], columns=columns) for workshop in sorted(names))
         return _assemble(name, tables, actions, partial(_stored_chunks, store, names))
 
     return store.steadily(read)
@@ -49,7 +51,10 @@ def make_study(name: str, tables: Mapping[Table, pl.DataFrame]) -> Study:
         times = Times.UTC if actions["timestamp"].count() else Times.ABSENT
         names = given[RECORDINGS].select(pl.col("workshop").unique().sort())
         given[WORKSHOPS] = WORKSHOPS.conform(names, study=name, source=SourceName.LOG.value, times=times.value)
-    return _assemble(name, given, [actions], partial(_given_chunks, {**tables, ACTIONS: actions}))
+    rows = actions.select(RECORDING).with_row_index().group_by(RECORDING).agg("index").sort(RECORDING)["index"]
+    batches = rows.to_frame().group_by(batch=rows.list.len().cum_sum() // _BATCH_ROWS, maintain_order=True)
+    parts = (actions[batch["index"].explode()] for _, batch in batches)
+    return _assemble(name, given, parts, partial(_given_chunks, {**tables, ACTIONS: actions}))
 
 
 def _stored_chunks(store: Store, workshops: list[str], table: Table, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
@@ -63,19 +68,23 @@ def _given_chunks(tables: Mapping[Table, pl.DataFrame], table: Table, columns: S
 def _assemble(
     name: str,
     tables: Mapping[Table, pl.DataFrame],
-    actions: Iterable[pl.DataFrame],
+    parts: Iterable[pl.DataFrame],
     chunks: Callable[[Table, Sequence[str]], Iterable[pl.DataFrame]],
 ) -> Study:
-    """`actions` come workshop by workshop, so that no step copies them all at once."""
+    """`parts` hold the actions of whole recordings, in their order. Only a few are held as text at a time."""
     workshops = tables[WORKSHOPS]
     columns = vocabulary_of(workshops).columns
-    parts = [part.select(columns).sort(*RECORDING, "seq") for part in actions] or [ACTIONS.empty().select(columns)]
-    # Numbers of an unknown unit have put the actions in order. As seconds, they would make every stated time wrong.
-    if untimed := tables[PROBLEMS].filter(code=Code.TIME_UNIT)["workshop"].to_list():
-        parts = [part.with_columns(pl.when(~pl.col("workshop").is_in(untimed)).then("timestamp")) for part in parts]
-    members = find_members(tables[RECORDINGS], tables[SCORES], tables[PEOPLE], tables[COVARIATES])
     recorded = workshops.filter(source=SourceName.RECORDINGS.value)["workshop"].to_list()
-    traces = pl.concat(_traces(part.filter(pl.col("workshop").is_in(recorded))) for part in parts)
+    # Numbers of an unknown unit have put the actions in order. As seconds, they would make every stated time wrong.
+    is_timed = ~pl.col("workshop").is_in(tables[PROBLEMS].filter(code=Code.TIME_UNIT)["workshop"].to_list())
+    kept, traced = [], []
+    for batch in _batches(part.select(columns) for part in chain([ACTIONS.empty()], parts)):
+        part = batch.sort(*RECORDING, "seq").with_columns(pl.when(is_timed).then("timestamp"))
+        traced.append(_traces(part.filter(pl.col("workshop").is_in(recorded))))
+        kept.append(coded(part))
+    actions, traces = pl.concat(kept, rechunk=False), pl.concat(traced)
+    del kept
+    members = find_members(tables[RECORDINGS], tables[SCORES], tables[PEOPLE], tables[COVARIATES])
     recordings = tables[RECORDINGS].join(workshops.select("workshop", "source"), on="workshop")
     checked = _check(recordings.join(traces, on=RECORDING, how="left"), members)
     ids = find_units(checked.filter("is_included"), members)
@@ -87,8 +96,7 @@ def _assemble(
         return frame.join(ids, on=RECORDING, how="semi", maintain_order="left")
 
     if ids.height < cohort.height:
-        for index, part in enumerate(parts):
-            parts[index] = of_included(part)
+        actions = actions.join(coded(ids.select(RECORDING)), on=RECORDING, how="semi", maintain_order="left")
     members = members.drop("score_reason")
     task_scores = tables[SCORES].drop_nulls(["task", "score"]).group_by(*RECORDING, "task").agg(pl.mean("score"))
     return Study(
@@ -99,11 +107,22 @@ def _assemble(
         members.join(ids, on=RECORDING, maintain_order="left"),
         members.join(enrolled, on=RECORDING, maintain_order="left"),
         {covariate_column(covariate): covariate for covariate in sorted(tables[COVARIATES]["covariate"].unique())},
-        pl.concat(parts, rechunk=False),
+        actions,
         of_included(tables[TASK_PERIODS].sort(*RECORDING, "visit")),
         of_included(task_scores.sort(*RECORDING, "task")),
         chunks,
     )
+
+
+def _batches(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Small parts together, since each query has a price of its own."""
+    waiting: list[pl.DataFrame] = []
+    for part in parts:
+        if sum(map(len, waiting)) >= _BATCH_ROWS:
+            yield pl.concat(waiting)
+            waiting = []
+        waiting.append(part)
+    yield pl.concat(waiting)
 
 
 def _check(recordings: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:

@@ -9,17 +9,16 @@ import polars.selectors as cs
 from tinkertrace.markov import Sequences, read_sequences
 from tinkertrace.names import natural_key
 from tinkertrace.sources.vocabulary import Vocabulary
-from tinkertrace.study.study import Study
+from tinkertrace.study.study import Study, coded, spelled
 from tinkertrace_schemas.columns import RECORDING
 
 SLICE_ROWS = 100_000
-_TEXT = pl.Categorical()
 
 
 def task_names(study: Study) -> list[str]:
     """The tasks in the order in which the students typically came to them; where that is unknown, 2 before 10."""
     acted = study.actions.lazy().select(*RECORDING, "task", "visit").drop_nulls("task").unique()
-    visits = pl.concat([study.task_periods.select(*RECORDING, "task", "visit"), acted.collect(engine="streaming")])
+    visits = pl.concat([study.task_periods.select(*RECORDING, "task", "visit"), spelled(acted).collect(engine="streaming")])
     firsts = visits.group_by(*RECORDING, "task").agg(pl.col("visit").min())
     ordered = firsts.group_by("task").agg(median=pl.median("visit"), mean=pl.mean("visit")).fill_null(0)
     return [task for task, *_ in sorted(ordered.rows(), key=lambda row: (*row[1:], natural_key(row[0]), row[0]))]
@@ -28,7 +27,7 @@ def task_names(study: Study) -> list[str]:
 def state_names(study: Study, tasks: Sequence[str]) -> list[str]:
     words = study.vocabulary
     kinds = study.actions.lazy().filter(pl.col("task").is_in(tasks)).select(words.state_columns).unique()
-    parts = kinds.select(**words.states).collect(engine="streaming")
+    parts = spelled(kinds).select(**words.states).collect(engine="streaming")
     parts = parts.explode(cs.list(), empty_as_null=True)
     return parts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True).unique().sort()).to_series().to_list()
 
@@ -40,16 +39,17 @@ def task_steps(study: Study, tasks: Sequence[str], recordings: pl.DataFrame) -> 
 def steps_of(actions: pl.DataFrame, words: Vocabulary, tasks: Sequence[str], recordings: pl.DataFrame) -> pl.DataFrame:
     """The actions of these tasks, with the parts of their states, an `order`, and the `recording` that they are given.
 
+    Both frames are sorted by recording, and `actions` then by `seq`.
     `visit` changes wherever no transition may cross: between recordings, tasks and visits.
     """
-    # Slice by slice, and with categories for text, a million actions take tens of megabytes, not hundreds.
-    ids, kept = recordings.select(*RECORDING, "recording"), ("visit", "seq", "timestamp")
-    actions = actions.select(*RECORDING, "task", *kept, *words.state_columns)
+    ids = coded(recordings.select(*RECORDING, "recording"))
+    actions = coded(actions.select(*RECORDING, "task", "visit", "timestamp", *words.state_columns))
+    # Slice by slice, since a join takes several times the memory of its rows.
     parts = [
-        with_states(part, words).join(ids, on=RECORDING).drop(RECORDING).cast({"task": _TEXT})
+        with_states(part.join(ids, on=RECORDING, maintain_order="left").drop(RECORDING), words)
         for part in (actions.clear(), *actions.iter_slices(SLICE_ROWS))
     ]
-    steps = pl.concat(parts).sort("recording", "seq").drop("seq").with_row_index("order")
+    steps = pl.concat(parts, rechunk=False).with_row_index("order")
     steps = steps.with_columns(visit=pl.struct("recording", "task", "visit").rle_id())
     return steps.filter(pl.col("task").is_in(tasks))
 
@@ -67,7 +67,5 @@ def with_states(actions: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
     # There are few distinct kinds of action, so the parts are worked out once for each.
     kind = vocabulary.state_columns
     kinds = actions.select(kind).unique()
-    parts = kinds.select(**vocabulary.states)
-    parts = parts.cast({part.name: _TEXT if part.dtype == pl.String else pl.List(_TEXT) for part in parts})
-    named = kinds.with_columns(parts=parts.to_struct())
+    named = kinds.with_columns(parts=coded(spelled(kinds).select(**vocabulary.states)).to_struct())
     return actions.join(named, on=kind, nulls_equal=True, maintain_order="left").drop(kind).unnest("parts")

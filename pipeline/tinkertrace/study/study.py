@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import polars as pl
+import polars.selectors as cs
 
 from tinkertrace.sources.logs.vocabulary import EVENTS
 from tinkertrace.sources.recordings.vocabulary import BLOCKS
@@ -15,12 +17,23 @@ from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.vocabulary import SourceName
 
 VOCABULARIES = {SourceName.RECORDINGS: BLOCKS, SourceName.LOG: EVENTS}
+AnyFrame = TypeVar("AnyFrame", pl.DataFrame, pl.LazyFrame)
 
 
 def vocabulary_of(workshops: pl.DataFrame) -> Vocabulary:
     """That of their source. Several sources, or one with no words of its own, are read as a log."""
     sources = workshops["source"].unique()
     return VOCABULARIES.get(sources.item(), EVENTS) if len(sources) == 1 else EVENTS
+
+
+def coded(frame: AnyFrame) -> AnyFrame:
+    """With categories for text, which take a quarter of the memory. Only categories join with categories."""
+    return frame.cast({cs.string(): pl.Categorical(), cs.list(cs.string()): pl.List(pl.Categorical())})
+
+
+def spelled(frame: AnyFrame) -> AnyFrame:
+    """With text for categories."""
+    return frame.cast({cs.categorical(): pl.String, cs.list(cs.categorical()): pl.List(pl.String)})
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class Study:
     covariates: Mapping[str, str]
     """The columns of `members` that analysis.toml asks to adjust for, each with its name there."""
     actions: pl.DataFrame
-    """Only the vocabulary's columns, in the order of `seq`."""
+    """Only the vocabulary's columns, `coded`, in the order of `seq`."""
     task_periods: pl.DataFrame
     task_scores: pl.DataFrame
     """A row per recording and scored `task`, with its team's mean `score`."""

@@ -7,7 +7,7 @@ import polars as pl
 
 from tinkertrace.study.chains.groups import Groups, form_groups
 from tinkertrace.study.chains.options import ChainOptions
-from tinkertrace.study.study import Study
+from tinkertrace.study.study import Study, spelled
 from tinkertrace_schemas.columns import RECORDING
 
 NOBODY_COMPLETE = "Nobody did every analysed task. Choose fewer `tasks`, or turn `complete_only` off."
@@ -35,6 +35,6 @@ def completers(study: Study, tasks: Sequence[str]) -> Study:
     """With only the learners who made two actions in a row in each of these tasks, in any of their lessons."""
     is_step = pl.all_horizontal(pl.col(name).eq_missing(pl.col(name).shift()) for name in (*RECORDING, "task", "visit"))
     stepped = study.actions.lazy().filter(is_step, pl.col("task").is_in(tasks)).select(*RECORDING, "task").unique()
-    done = stepped.collect().join(study.cohort, on=RECORDING).group_by("learner").agg(pl.n_unique("task"))
+    done = spelled(stepped).collect().join(study.cohort, on=RECORDING).group_by("learner").agg(pl.n_unique("task"))
     is_kept = pl.col("learner").is_in(done.filter(task=len(tasks))["learner"].implode()).fill_null(False)
     return replace(study, cohort=study.cohort.with_columns(is_included=is_kept), members=study.members.filter(is_kept))

@@ -14,7 +14,7 @@ from tinkertrace.markov.comparison import PAIR
 from tinkertrace.sources.recordings.vocabulary import BLOCKS
 from tinkertrace.sources.vocabulary import Vocabulary
 from tinkertrace.study.sequences import steps_of, task_names, task_steps
-from tinkertrace.study.study import Study
+from tinkertrace.study.study import Study, spelled
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.markov import CLASSIFIED_SCORES
 from tinkertrace_schemas.vocabulary import WHOLE_RECORDING_TASK
@@ -100,14 +100,14 @@ def warn(
     """
     start = pl.col("timestamp").filter(task=saved.warning_task).min()
     spent = ((pl.max("timestamp") if now is None else pl.lit(now).dt.convert_time_zone("UTC")) - start).dt
-    students = actions.group_by(RECORDING).agg(spent=spent.total_microseconds() / 6e7).drop_nulls("spent")
+    students = spelled(actions.group_by(RECORDING).agg(spent=spent.total_microseconds() / 6e7).drop_nulls("spent"))
     students, parts = students.sort(RECORDING).with_row_index("recording"), [pl.DataFrame(schema=_NO_WARNINGS)]
     for horizon in sorted(saved.horizons, key=lambda own: -own.minutes):
         due = students.filter(pl.col("spent") >= horizon.minutes)
         students = students.join(due, on="recording", how="anti")
         if due.is_empty():
             continue
-        steps = steps_of(actions, vocabulary, [saved.warning_task], due)
+        steps = steps_of(actions.sort(*RECORDING, "seq"), vocabulary, [saved.warning_task], due)
         seen = first_minutes(task_sequences(steps, steps["recording"], vocabulary), horizon.minutes)
         scores = horizon.chains.score(seen).scores.filter(_unknown_share(horizon.chains, seen) <= MOST_UNKNOWN)
         scored = due.join(scores.drop_nulls("log_odds"), left_on="recording", right_on="sequence_id")

@@ -14,7 +14,7 @@ from tinkertrace.null import normal_scores
 from tinkertrace.study.chains.options import ChainOptions
 from tinkertrace.study.chains.roster import Roster
 from tinkertrace.study.results import Row
-from tinkertrace.study.study import Study
+from tinkertrace.study.study import Study, coded
 from tinkertrace.study.units import lessons, too_few_units
 from tinkertrace_schemas import markov as tables
 from tinkertrace_schemas.columns import RECORDING
@@ -47,7 +47,7 @@ def verdict_tables(
     if design.about["reason"]:
         yield tables.VERDICTS, tables.VERDICTS.from_rows(design.about | {"question": q.value} for q in questions)
         return
-    frame = steps.join(design.recordings.drop("learner"), on="recording", maintain_order="left")
+    frame = steps.join(coded(design.recordings.drop("learner")), on="recording", maintain_order="left")
     keywords: dict[str, Any] = {
         "sequence_id": "recording",
         "state": list(study.vocabulary.states),

@@ -9,7 +9,7 @@ from tinkertrace.names import natural_key
 from tinkertrace.null import FEWEST_UNITS, codes, jackknife
 from tinkertrace.study.outcomes.conditions import MOST_GROUPS, STUDENT_ID
 from tinkertrace.study.results import Row
-from tinkertrace.study.study import Study
+from tinkertrace.study.study import Study, spelled
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.markov import ALPHA
 from tinkertrace_schemas.outcomes import Measure
@@ -34,7 +34,7 @@ def lesson_changes(study: Study) -> list[Row]:
     if persons.is_empty():
         return []
     order, is_by_name = _lessons(study)
-    counts = study.actions.group_by(*RECORDING, pl.col("action").cast(pl.String)).len()
+    counts = spelled(study.actions.group_by(*RECORDING, "action").len())
     totals = counts.group_by("action").agg(pl.sum("len")).sort(-pl.col("len").cast(pl.Int64), "action")
     actions = totals["action"].head(COMMONEST_ACTIONS).to_list() if totals.height > 1 else []
     shares = {
@@ -88,7 +88,7 @@ def paired(pairs: pl.DataFrame) -> Row:
 
 def _lessons(study: Study) -> tuple[list[str], bool]:
     """The workshops in order of time, and whether their names had to decide."""
-    starts = study.actions.group_by("workshop").agg(start=pl.min("timestamp"))
+    starts = spelled(study.actions.group_by("workshop").agg(start=pl.min("timestamp")))
     start = pl.when(pl.col("times") != Times.RELATIVE.value).then("start")
     day = pl.coalesce("date", start.dt.date())
     known = study.workshops.join(starts, on="workshop").select("workshop", day=day, start=start)

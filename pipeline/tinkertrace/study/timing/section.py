@@ -12,6 +12,7 @@ from tinkertrace.report.figures import Figure
 from tinkertrace.study.chains.words import comparisons
 from tinkertrace.study.results import Results
 from tinkertrace.study.timing.findings import TITLE, TOPIC
+from tinkertrace.study.study import spelled
 from tinkertrace.study.wording import counted, number, plural
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.markov import GROUPS, STRATA
@@ -82,7 +83,7 @@ def _sequence_figures(results: Results, groups: list[str]) -> Iterator[Figure]:
     places = _of_groups(members.select(*RECORDING, "group", "sequence_id"), groups).with_row_index("place")
     kind = pl.concat_list(next(iter(study.vocabulary.states.values()))).list.first()
     actions = (
-        study.actions.lazy()
+        spelled(study.actions.lazy())
         .filter(pl.col("task").is_in(shown))
         .select(*RECORDING, "task", order="seq", state=kind)
         .join(places.lazy(), on=RECORDING)
