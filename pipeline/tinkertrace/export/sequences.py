@@ -7,7 +7,7 @@ import polars as pl
 from tinkertrace.export.cells import write_csv
 from tinkertrace.export.source import Source
 from tinkertrace.study.cohort import load_study
-from tinkertrace.study.study import spelled
+from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.cohort import COHORT
 from tinkertrace_schemas.columns import RECORDING

@@ -15,8 +15,10 @@ from tinkertrace.settings_file import convert_settings
 from tinkertrace.sources.accounting import problem_lines
 from tinkertrace.sources.logs.assemble import assemble
 from tinkertrace.sources.logs.settings import EventColumn, LogSettings
+from tinkertrace.sources.logs.vocabulary import EVENTS
 from tinkertrace.sources.logs.workshop import open_log
 from tinkertrace.sources.source import Given, Tables, Terms
+from tinkertrace.tables.coding import coded
 from tinkertrace.tables.score_cells import own_headers
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.columns import OUTCOMES
@@ -35,7 +37,10 @@ _SHOWN_PROBLEMS = 10
 @dataclass(frozen=True)
 class LoneTable:
     tables: Tables
-    """Those of a store, with a workshop for each value of the table's column `workshop`, or else its stem."""
+    """Those of a store, with a workshop for each value of the table's column `workshop`, or else its stem.
+
+    Of the actions it holds what the analyses read, `coded`.
+    """
     notes: list[str]
     """How the scores were read, and what may spoil an analysis."""
     names_workshops: bool
@@ -91,9 +96,13 @@ def read_lone_table(
         ):
             raise TinkertraceError(f"No student of {given.scores.name} is in {log.path.name}. Name them alike in both.")
         notes.append(f"{given.scores.name} names {strangers:,} student(s) that {log.path.name} lacks.")
-    tables, origins = validated(log, {**assembled.tables, ACTIONS: assembled.actions()}), assembled.events.origins
-    if origins.height:
-        tables = {table: _by_workshop(table, rows, origins) for table, rows in tables.items()}
+    origins = assembled.events.origins
+
+    def kept(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = _by_workshop(table, rows, origins) if origins.height else rows
+        return coded(rows.select(EVENTS.columns)) if table == ACTIONS else rows
+
+    tables = validated(log, {**assembled.tables, ACTIONS: assembled.actions()}, kept)
     return LoneTable(tables, notes, names_workshops=origins.height > 0)
 
 

@@ -1,7 +1,8 @@
 """Reads and validates a workshop as `ingest` does, but into memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from itertools import chain
 
 import polars as pl
 
@@ -15,6 +16,8 @@ from tinkertrace.workers import CrashError, Progress, report_progress, start_wor
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.recordings import INPUT_EVENTS
 from tinkertrace_schemas.validations import VALIDATIONS
+
+Kept = Callable[[Table, pl.DataFrame], pl.DataFrame]
 
 
 def read_workshop(workshop: Workshop, workers: int | None, progress: Progress) -> Tables:
@@ -31,15 +34,14 @@ def read_workshop(workshop: Workshop, workers: int | None, progress: Progress) -
     return validated(workshop, source_of(workshop).assemble(workshop, of_students, Terms()))
 
 
-def validated(workshop: Workshop, assembly: Assembly) -> Tables:
+def validated(workshop: Workshop, assembly: Assembly, kept: Kept = lambda _, rows: rows) -> Tables:
+    """`kept` gives what is held of each chunk, once that has been checked."""
     validation = Validation(workshop.name, source_of(workshop).rules)
-    tables = {
-        table: pl.concat(
-            [table.empty(), *validation.checked(table, [rows] if isinstance(rows, pl.DataFrame) else rows)]
-        )
-        for table, rows in assembly.items()
-    }
-    return {**tables, VALIDATIONS: validation.results()}
+    tables = {}
+    for table, rows in assembly.items():
+        checked = validation.checked(table, [rows] if isinstance(rows, pl.DataFrame) else rows)
+        tables[table] = pl.concat(kept(table, chunk) for chunk in chain([table.empty()], checked))
+    return {**tables, VALIDATIONS: kept(VALIDATIONS, validation.results())}
 
 
 def _extract(workshop: Workshop, student: str) -> Tables:

@@ -18,8 +18,9 @@ from tinkertrace.report.charts.timelines import (
 from tinkertrace.report.figures import layouts
 from tinkertrace.report.lines import CAUSES
 from tinkertrace.study.results import Row
-from tinkertrace.study.study import Study, coded, spelled
+from tinkertrace.study.study import Study
 from tinkertrace.study.wording import number, task_title
+from tinkertrace.tables.coding import coded, spelled
 from tinkertrace_schemas.cohort import Stage
 from tinkertrace_schemas.columns import RECORDING
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
 
 import polars as pl
+import polars.selectors as cs
 
 from tinkertrace.sources.recordings.listing import STREAM_COUNTS, STREAMS
 from tinkertrace.store.store import Store
 from tinkertrace.study.people import covariate_column, find_members, team_outcomes
-from tinkertrace.study.study import Study, coded, vocabulary_of
+from tinkertrace.study.study import Study, vocabulary_of
 from tinkertrace.study.units import find_units
+from tinkertrace.tables.coding import coded, spelled
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.cohort import COHORT, Stage
 from tinkertrace_schemas.columns import RECORDING
@@ -27,49 +28,53 @@ _SMALL_TABLES = (WORKSHOPS, RECORDINGS, TASK_PERIODS, SCORES, PEOPLE, COVARIATES
 def load_study(store: Store, name: str, covariates: Collection[str] = ()) -> Study:
     """With those of the stored covariates that are named."""
 
-    def read() -> Study:
+    def load() -> Study:
         names = store.studies().get(name, [])
         tables = {table: store.read(table, names) for table in _SMALL_TABLES}
         tables[COVARIATES] = tables[COVARIATES].filter(pl.col("covariate").is_in(list(covariates)))
         columns = vocabulary_of(tables[WORKSHOPS]).columns
         actions = (store.read(ACTIONS, [workshop], columns=columns) for workshop in sorted(names))
-        return _assemble(name, tables, actions, partial(_stored_chunks, store, names))
+        return _assemble(name, tables, actions, partial(_stored_chunks, store))
 
-    return store.steadily(read)
+    return store.steadily(load)
 
 
 def make_study(name: str, tables: Mapping[Table, pl.DataFrame]) -> Study:
     """A study from frames, which may lack columns. Without `workshops` and `recordings`, the actions are a log."""
-    given = {table: table.conform(tables.get(table, table.empty())) for table in (ACTIONS, *_SMALL_TABLES)}
-    actions = given[ACTIONS]
-    if not actions["task"].count():
-        actions = actions.with_columns(task=pl.lit(WHOLE_RECORDING_TASK))
+    given = {table: table.conform(tables.get(table, table.empty())) for table in _SMALL_TABLES}
+    raw = tables.get(ACTIONS, ACTIONS.empty())
+    if "task" not in raw.columns or not raw["task"].count():
+        raw = raw.with_columns(task=pl.lit(WHOLE_RECORDING_TASK))
+    columns = vocabulary_of(given[WORKSHOPS]).columns
+    # What comes coded is not copied.
+    ready = raw.select(cs.by_name(columns, require_all=False) & (cs.categorical() | cs.list(cs.categorical())))
+    others = ACTIONS.conform(raw.drop(ready.columns)).select(name for name in columns if name not in ready.columns)
+    actions = coded(others).with_columns(ready).select(columns)
     if RECORDINGS not in tables:
-        counts = actions.group_by(RECORDING).len("action_count")
+        counts = actions.select(RECORDING).group_by(RECORDING).len("action_count")
         given[RECORDINGS] = RECORDINGS.conform(counts, status=Status.COMPLETE.value, is_excluded=False)
     if WORKSHOPS not in tables:
         times = Times.UTC if actions["timestamp"].count() else Times.ABSENT
         names = given[RECORDINGS].select(pl.col("workshop").unique().sort())
         given[WORKSHOPS] = WORKSHOPS.conform(names, study=name, source=SourceName.LOG.value, times=times.value)
-    rows = actions.select(RECORDING).with_row_index().group_by(RECORDING).agg("index").sort(RECORDING)["index"]
-    batches = rows.to_frame().group_by(batch=rows.list.len().cum_sum() // _BATCH_ROWS, maintain_order=True)
-    parts = (actions[batch["index"].explode()] for _, batch in batches)
-    return _assemble(name, given, parts, partial(_given_chunks, {**tables, ACTIONS: actions}))
+    return _assemble(name, given, [actions], partial(_given_chunks, {**tables, ACTIONS: raw}))
 
 
-def _stored_chunks(store: Store, workshops: list[str], table: Table, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-    return (chunk for workshop in workshops for chunk in store.workshop(workshop).chunks(table, columns))
+def _stored_chunks(store: Store, table: Table, columns: Sequence[str], workshop: str) -> Iterator[pl.DataFrame]:
+    return store.workshop(workshop).chunks(table, columns)
 
 
-def _given_chunks(tables: Mapping[Table, pl.DataFrame], table: Table, columns: Sequence[str]) -> list[pl.DataFrame]:
-    return [table.conform(tables[table]).select(columns)] if table in tables else []
+def _given_chunks(
+    tables: Mapping[Table, pl.DataFrame], table: Table, columns: Sequence[str], workshop: str
+) -> list[pl.DataFrame]:
+    return [table.conform(tables[table].filter(workshop=workshop)).select(columns)] if table in tables else []
 
 
 def _assemble(
     name: str,
     tables: Mapping[Table, pl.DataFrame],
     parts: Iterable[pl.DataFrame],
-    chunks: Callable[[Table, Sequence[str]], Iterable[pl.DataFrame]],
+    read: Callable[[Table, Sequence[str], str], Iterable[pl.DataFrame]],
 ) -> Study:
     """`parts` hold the actions of whole recordings, in their order. Only a few are held as text at a time."""
     workshops = tables[WORKSHOPS]
@@ -78,11 +83,12 @@ def _assemble(
     # Numbers of an unknown unit have put the actions in order. As seconds, they would make every stated time wrong.
     is_timed = ~pl.col("workshop").is_in(tables[PROBLEMS].filter(code=Code.TIME_UNIT)["workshop"].to_list())
     kept, traced = [], []
-    for batch in _batches(part.select(columns) for part in chain([ACTIONS.empty()], parts)):
-        part = batch.sort(*RECORDING, "seq").with_columns(pl.when(is_timed).then("timestamp"))
+    for batch in _batches(parts, ACTIONS.empty().select(columns)):
+        order = batch.select(pl.arg_sort_by(*RECORDING, "seq")).to_series()
+        part = (batch if order.is_sorted() else batch[order]).with_columns(pl.when(is_timed).then("timestamp"))
         traced.append(_traces(part.filter(pl.col("workshop").is_in(recorded))))
         kept.append(coded(part))
-    actions, traces = pl.concat(kept, rechunk=False), pl.concat(traced)
+    actions, traces = pl.concat(kept, rechunk=False), spelled(pl.concat(traced))
     del kept
     members = find_members(tables[RECORDINGS], tables[SCORES], tables[PEOPLE], tables[COVARIATES])
     recordings = tables[RECORDINGS].join(workshops.select("workshop", "source"), on="workshop")
@@ -110,11 +116,11 @@ def _assemble(
         actions,
         of_included(tables[TASK_PERIODS].sort(*RECORDING, "visit")),
         of_included(task_scores.sort(*RECORDING, "task")),
-        chunks,
+        read,
     )
 
 
-def _batches(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _batches(parts: Iterable[pl.DataFrame], empty: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Small parts together, since each query has a price of its own."""
     waiting: list[pl.DataFrame] = []
     for part in parts:
@@ -122,7 +128,7 @@ def _batches(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
             yield pl.concat(waiting)
             waiting = []
         waiting.append(part)
-    yield pl.concat(waiting)
+    yield pl.concat(waiting or [empty])
 
 
 def _check(recordings: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:

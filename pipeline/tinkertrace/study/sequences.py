@@ -9,7 +9,8 @@ import polars.selectors as cs
 from tinkertrace.markov import Sequences, read_sequences
 from tinkertrace.names import natural_key
 from tinkertrace.sources.vocabulary import Vocabulary
-from tinkertrace.study.study import Study, coded, spelled
+from tinkertrace.study.study import Study
+from tinkertrace.tables.coding import coded, spelled
 from tinkertrace_schemas.columns import RECORDING
 
 SLICE_ROWS = 100_000
@@ -18,7 +19,9 @@ SLICE_ROWS = 100_000
 def task_names(study: Study) -> list[str]:
     """The tasks in the order in which the students typically came to them; where that is unknown, 2 before 10."""
     acted = study.actions.lazy().select(*RECORDING, "task", "visit").drop_nulls("task").unique()
-    visits = pl.concat([study.task_periods.select(*RECORDING, "task", "visit"), spelled(acted).collect(engine="streaming")])
+    visits = pl.concat(
+        [study.task_periods.select(*RECORDING, "task", "visit"), spelled(acted).collect(engine="streaming")]
+    )
     firsts = visits.group_by(*RECORDING, "task").agg(pl.col("visit").min())
     ordered = firsts.group_by("task").agg(median=pl.median("visit"), mean=pl.mean("visit")).fill_null(0)
     return [task for task, *_ in sorted(ordered.rows(), key=lambda row: (*row[1:], natural_key(row[0]), row[0]))]

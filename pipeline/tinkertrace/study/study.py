@@ -1,12 +1,10 @@
 """What the analyses of one study are given."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import polars as pl
-import polars.selectors as cs
 
 from tinkertrace.sources.logs.vocabulary import EVENTS
 from tinkertrace.sources.recordings.vocabulary import BLOCKS
@@ -17,23 +15,12 @@ from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.vocabulary import SourceName
 
 VOCABULARIES = {SourceName.RECORDINGS: BLOCKS, SourceName.LOG: EVENTS}
-AnyFrame = TypeVar("AnyFrame", pl.DataFrame, pl.LazyFrame)
 
 
 def vocabulary_of(workshops: pl.DataFrame) -> Vocabulary:
     """That of their source. Several sources, or one with no words of its own, are read as a log."""
     sources = workshops["source"].unique()
     return VOCABULARIES.get(sources.item(), EVENTS) if len(sources) == 1 else EVENTS
-
-
-def coded(frame: AnyFrame) -> AnyFrame:
-    """With categories for text, which take a quarter of the memory. Only categories join with categories."""
-    return frame.cast({cs.string(): pl.Categorical(), cs.list(cs.string()): pl.List(pl.Categorical())})
-
-
-def spelled(frame: AnyFrame) -> AnyFrame:
-    """With text for categories."""
-    return frame.cast({cs.categorical(): pl.String, cs.list(cs.categorical()): pl.List(pl.String)})
 
 
 @dataclass(frozen=True)
@@ -58,8 +45,12 @@ class Study:
     task_periods: pl.DataFrame
     task_scores: pl.DataFrame
     """A row per recording and scored `task`, with its team's mean `score`."""
-    chunks: Callable[[Table, Sequence[str]], Iterable[pl.DataFrame]]
-    """Reads some columns of any workshop table, part by part, with the rows of those left out too."""
+    read: Callable[[Table, Sequence[str], str], Iterable[pl.DataFrame]]
+    """Some columns of any table of one workshop, part by part."""
+
+    def chunks(self, table: Table, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """Some columns of any workshop table, part by part, with the rows of those left out too."""
+        return (chunk for name in self.workshops["workshop"].sort() for chunk in self.read(table, columns, name))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

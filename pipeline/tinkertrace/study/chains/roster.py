@@ -7,7 +7,8 @@ import polars as pl
 
 from tinkertrace.study.chains.groups import Groups, form_groups
 from tinkertrace.study.chains.options import ChainOptions
-from tinkertrace.study.study import Study, spelled
+from tinkertrace.study.study import Study
+from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.columns import RECORDING
 
 NOBODY_COMPLETE = "Nobody did every analysed task. Choose fewer `tasks`, or turn `complete_only` off."

@@ -14,7 +14,8 @@ from tinkertrace.markov.comparison import PAIR
 from tinkertrace.sources.recordings.vocabulary import BLOCKS
 from tinkertrace.sources.vocabulary import Vocabulary
 from tinkertrace.study.sequences import steps_of, task_names, task_steps
-from tinkertrace.study.study import Study, spelled
+from tinkertrace.study.study import Study
+from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.markov import CLASSIFIED_SCORES
 from tinkertrace_schemas.vocabulary import WHOLE_RECORDING_TASK

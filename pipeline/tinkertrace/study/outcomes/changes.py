@@ -9,7 +9,8 @@ from tinkertrace.names import natural_key
 from tinkertrace.null import FEWEST_UNITS, codes, jackknife
 from tinkertrace.study.outcomes.conditions import MOST_GROUPS, STUDENT_ID
 from tinkertrace.study.results import Row
-from tinkertrace.study.study import Study, spelled
+from tinkertrace.study.study import Study
+from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.markov import ALPHA
 from tinkertrace_schemas.outcomes import Measure

@@ -1,5 +1,8 @@
 """The progress analysis of one study. It describes, and tests nothing."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import polars as pl
 
 from tinkertrace.program.stretches import Rule
@@ -25,6 +28,7 @@ from tinkertrace_schemas.progress import (
 )
 from tinkertrace_schemas.vocabulary import Action, SourceName
 
+_RECORDINGS_AT_ONCE = 100
 _IS_RUN = pl.col("action") == Action.RUN.value
 _FLAWED = [Stage.GAP.value, Stage.MISSING_STREAM.value, Stage.MISALIGNED.value]
 _COUNTS = ("edits", "returns", "runs", "unchanged_runs", "stuck_seconds", "idle_seconds")
@@ -32,14 +36,30 @@ _COUNTS = ("edits", "returns", "runs", "unchanged_runs", "stuck_seconds", "idle_
 
 def fit(study: Study, options: ProgressOptions) -> dict[Table, pl.DataFrame]:
     """Every table of `PROGRESS_TABLES`; empty where there are no programs."""
-    frames = _frames(study, options) if SourceName.RECORDINGS.value in study.workshops["source"] else {}
-    return {table: table.empty() for table in PROGRESS_TABLES} | {
-        table: table.conform(frame.select(name for name in table.polars_schema if name in frame), study=study.name)
-        for table, frame in frames.items()
-    }
+    tables: dict[Table, list[pl.DataFrame]] = {table: [table.empty()] for table in PROGRESS_TABLES}
+    tasks, saved = [], []
+    for frames in filter(None, (_frames(own, options) for own in _few_at_a_time(study))):
+        for table, frame in frames.items():
+            known = frame.select(name for name in table.polars_schema if name in frame)
+            tables[table].append(table.conform(known, study=study.name))
+        tasks.append(frames[PROGRESS_TASKS])
+        saved.append(frames[PROGRESS].filter("is_saved").select(*TASK, "seconds", "similarity").drop_nulls())
+    if tasks:
+        curves = find_curves(study, pl.concat(tasks), pl.concat(saved))
+        tables[PROGRESS_CURVES].append(PROGRESS_CURVES.conform(curves, study=study.name))
+    return {table: pl.concat(parts) for table, parts in tables.items()}
+
+
+def _few_at_a_time(study: Study) -> Iterator[Study]:
+    """The recorded workshops. Each recording's edits take half a megabyte while they are measured."""
+    recorded = study.workshops.filter(source=SourceName.RECORDINGS.value)
+    sizes = recorded.join(study.recordings.group_by("workshop").len(), on="workshop").sort("workshop")
+    for _, own in sizes.group_by(part=(pl.col("len").cum_sum() - 1) // _RECORDINGS_AT_ONCE, maintain_order=True):
+        yield replace(study, workshops=own.select(recorded.columns))
 
 
 def _frames(study: Study, options: ProgressOptions) -> dict[Table, pl.DataFrame]:
+    """All tables but the curves, with further columns."""
     solutions = read_solutions(study)
     actions = _actions(study)
     tolerance = Tolerance(options.tolerance, options.margins, options.ignore)
@@ -56,12 +76,9 @@ def _frames(study: Study, options: ProgressOptions) -> dict[Table, pl.DataFrame]
     runs = _runs(actions)
     rule = Rule(options.idle_seconds, options.stuck_seconds, options.stuck_actions)
     stretches = stretches_of(study, actions, stays, rule)
-    tasks = _tasks(stays, edits, runs, stretches, solutions)
-    progress = edits.drop_nulls("similarity")
     return {
-        PROGRESS: progress,
-        PROGRESS_TASKS: tasks,
-        PROGRESS_CURVES: find_curves(study, tasks, progress.drop_nulls("seconds").filter("is_saved")),
+        PROGRESS: edits.drop_nulls("similarity"),
+        PROGRESS_TASKS: _tasks(stays, edits, runs, stretches, solutions),
         PROGRESS_PROGRAMS: edits,
         PROGRESS_RUNS: runs,
         PROGRESS_STRETCHES: stretches,

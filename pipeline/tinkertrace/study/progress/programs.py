@@ -1,7 +1,7 @@
 """Measures the program after each edit, and compares it with its task's solutions."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -19,6 +19,7 @@ from tinkertrace_schemas.progress import Construct
 
 Solutions = dict[tuple[str, str], dict[str, list[Script]]]
 """By workshop and task, then by file."""
+Measurer = Callable[[str], dict[str, Any]]
 
 SAVE = [*RECORDING, "task", "snapshot_after"]
 _FACTS: dict[str, type[pl.DataType] | pl.DataType] = {
@@ -56,21 +57,21 @@ def read_solutions(study: Study) -> Solutions:
 
 def measure_saves(study: Study, saves: pl.DataFrame, solutions: Solutions, tolerance: Tolerance) -> pl.DataFrame:
     """The facts of each save that is named. `program` is equal for equal scripts, and means nothing else."""
-    schema = {**dict.fromkeys(SAVE, pl.String), **_FACTS}
-    frames = [pl.DataFrame(schema=schema)]
+    frames = [pl.DataFrame(schema={**dict.fromkeys(SAVE, pl.String), **_FACTS})]
+
+    @lru_cache(32)
+    def measurer(workshop: str, task: str) -> Measurer:
+        return _measurer(solutions.get((workshop, task), {}), tolerance)
+
     for chunk in study.chunks(PROGRAMS, [*RECORDING, "file", "program"]) if saves.height else ():
         named = chunk.rename({"file": "snapshot_after"}).join(saves, on=[*RECORDING, "snapshot_after"])
-        rows = [
-            row
-            for (workshop, task), own in named.group_by("workshop", "task")
-            for row in _rows(own, solutions.get((workshop, task), {}), tolerance)
-        ]
+        rows = [measurer(*key)(text) for *key, text in named.select("workshop", "task", "program").iter_rows()]
         # Through JSON, since polars builds a column of Python lists ten times more slowly.
-        frames += [pl.read_json(msgspec.json.encode(rows), schema=schema)] if rows else []
+        frames += [named.select(SAVE).hstack(pl.read_json(msgspec.json.encode(rows), schema=_FACTS))] if rows else []
     return pl.concat(frames)
 
 
-def _rows(saves: pl.DataFrame, accepted: dict[str, list[Script]], tolerance: Tolerance) -> Iterator[dict[str, Any]]:
+def _measurer(accepted: dict[str, list[Script]], tolerance: Tolerance) -> Measurer:
     solutions = {file: Solution(scripts, tolerance) for file, scripts in sorted(accepted.items())}
 
     @lru_cache(256)
@@ -90,10 +91,12 @@ def _rows(saves: pl.DataFrame, accepted: dict[str, list[Script]], tolerance: Tol
             facts |= {"file": file, "similarity": compared[file].similarity, "differences": compared[file].differences}
         return facts
 
-    for *save, text in saves.select(*SAVE, "program").iter_rows():
+    def measure(text: str) -> dict[str, Any]:
         program = decode_program(text)
         facts = facts_of(tuple(scripts_of(program)))
-        yield dict(zip(SAVE, save, strict=True), **facts, loose_blocks=len(program) - facts["script_blocks"])
+        return {**facts, "loose_blocks": len(program) - facts["script_blocks"]}
+
+    return measure
 
 
 @lru_cache(4096)

@@ -12,8 +12,8 @@ from tinkertrace.report.figures import Figure
 from tinkertrace.study.chains.words import comparisons
 from tinkertrace.study.results import Results
 from tinkertrace.study.timing.findings import TITLE, TOPIC
-from tinkertrace.study.study import spelled
 from tinkertrace.study.wording import counted, number, plural
+from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.markov import GROUPS, STRATA
 from tinkertrace_schemas.timing import MIX, PAUSES, STEP_TIMES
