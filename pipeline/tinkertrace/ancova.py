@@ -11,8 +11,8 @@ from scipy.special import fdtrc, stdtr, stdtrit
 from tinkertrace.holm import holm
 from tinkertrace.null import Floats, Ints, Null, by_code
 from tinkertrace_schemas.markov import ALPHA
+from tinkertrace_schemas.outcomes import FEWEST_MEMBERS
 
-FEWEST_MEMBERS = 2
 FEWEST_ERROR_DF = 3
 # The pre-test is used unless it would cost more than this share of those who have an outcome.
 MOST_WITHOUT_PRE = 0.5

@@ -12,18 +12,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri, stdtrit
 
-from tinkertrace_schemas.markov import ALPHA, MIN_GROUP_SIZE
+from tinkertrace.linked import linked
+from tinkertrace_schemas.markov import ALPHA, FEWEST_UNITS, MIN_GROUP_SIZE
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 
 # Beyond this many units, several share a sign. That is as valid, and bounds the cost of a draw.
 MAX_SIGNS = 160
-# Every pattern of signs ties with its mirror image, so six units give 32 outcomes, and five only 16.
-FEWEST_UNITS = 1 + int(np.ceil(-np.log2(ALPHA)))
 # Resampling works on this many numbers at a time: enough to hide Python's overhead, few enough to stay in cache.
 BATCH_NUMBERS = 1 << 18
 TINY = 1e-9
@@ -248,9 +246,8 @@ def p_of(observed: Floats, draws: Floats) -> Floats:
 
 def joined(first: Ints, second: Ints) -> Ints:
     """A code for each row, the same for all rows that a chain of shared codes of either kind connects."""
-    shared = by_code(first) @ by_code(second).T
-    component: Ints = connected_components(sparse.block_array([[None, shared], [shared.T, None]]))[1]
-    return np.unique(component[first], return_inverse=True)[1]
+    offset = first.max(initial=0) + 1
+    return np.unique(linked(first, offset + second, offset + second.max(initial=0) + 1)[first], return_inverse=True)[1]
 
 
 def codes(values: pl.Series) -> Ints:

@@ -1,5 +1,6 @@
 """Tables of the Markov analyses."""
 
+import math
 from enum import StrEnum
 
 from tinkertrace_schemas import columns
@@ -10,6 +11,10 @@ ALPHA = 0.05
 SIDE_ALPHA = 0.01
 """The level for a claim on how students worked that the study-wide verdict does not cover."""
 MIN_GROUP_SIZE = 3
+FEWEST_UNITS = 1 + math.ceil(-math.log2(ALPHA))
+"""Every pattern of signs ties with its mirror image, so six units give 32 outcomes, and five only 16."""
+TOP_RESIDUALS = 10
+PAIR = ["group_a", "group_b"]
 HIGH, MIDDLE, LOW = "high", "middle", "low"
 
 

@@ -6,6 +6,9 @@ from enum import StrEnum
 from tinkertrace_schemas.columns import GIVEN_GROUP, OUTCOMES, STUDY, count, number, share
 from tinkertrace_schemas.declare import Column, Holds, Table
 
+FEWEST_MEMBERS = 2
+MOST_GROUPS = 20
+
 
 class Level(StrEnum):
     """What the groups were assigned to, and so what is compared."""

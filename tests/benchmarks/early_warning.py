@@ -10,7 +10,7 @@ from tinkertrace import markov
 from tinkertrace.study.chains.early_warning import early_warning
 from tinkertrace.study.chains.groups import Groups
 from tinkertrace.study.chains.options import ChainOptions
-from tinkertrace.study.chains.saved import first_minutes
+from tinkertrace.study.chains.sequences import first_minutes
 
 JUSTHINK = CHECKOUT.parent / "shared" / "logs" / "justhink" / "events.csv"
 STUDENTS, ACTIONS = 78, 140

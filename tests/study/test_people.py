@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.study.logs import roll
 from tinkertrace.report.lines import overview
 from tinkertrace.study.cohort import make_study
-from tinkertrace.study.units import design_warnings
+from tinkertrace.study.testable import design_warnings
 from tinkertrace_schemas.recordings import RECORDINGS, SCORES
 
 

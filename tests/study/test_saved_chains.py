@@ -16,7 +16,8 @@ from tinkertrace.errors import TinkertraceError
 from tinkertrace.sources.logs.vocabulary import EVENTS
 from tinkertrace.steps.classify import Models, classify_source
 from tinkertrace.study.chains.early_warning import _warned
-from tinkertrace.study.chains.saved import SavedChains, first_minutes, score_study, task_sequences, warn
+from tinkertrace.study.chains.saved import SavedChains, score_study, warn
+from tinkertrace.study.chains.sequences import first_minutes, task_sequences
 from tinkertrace.study.cohort import make_study
 from tinkertrace_schemas import markov as tables
 from tinkertrace_schemas.actions import ACTIONS

@@ -10,7 +10,7 @@ from tinkertrace.clustering.model import Model
 from tinkertrace.clustering.options import BehaviourOptions
 from tinkertrace.clustering.phrases import Phrasing, quote_layers
 from tinkertrace.errors import UsageError
-from tinkertrace.study.behaviours.fit import discover_in, noun_of
+from tinkertrace.study.behaviours.fit import discover_in
 from tinkertrace.study.cohort import make_study
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.clustering import CLUSTER_MODEL, CLUSTER_STATUS, CLUSTERS, LAYERS
@@ -77,7 +77,7 @@ def roster_of(students: pl.DataFrame, scores: pl.DataFrame) -> tuple[pl.DataFram
     study = make_study("", {ACTIONS: actions, SCORES: known.drop("max_score")})
     roster = actions.select(RECORDING).join(study.cohort, on=RECORDING, how="left", maintain_order="left")
     most = known.group_by(RECORDING).agg(pl.max("max_score"))
-    return roster.join(most, on=RECORDING, how="left", maintain_order="left"), noun_of(study)
+    return roster.join(most, on=RECORDING, how="left", maintain_order="left"), study.recording_noun
 
 
 def _matched(students: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:

@@ -90,8 +90,8 @@ def _bandings(events: Events) -> Iterator[Bands]:
         return events.moment[own] - starts[events.student[own]]
 
     starts = _lesson_starts(events)
-    for places in [np.zeros_like, steps, clock][: 2 + events.has_times]:
-        band = events.task * BANDS
+    for places in (lambda own: 0 * own, steps, clock)[: 2 + events.has_times]:
+        band: Integers = events.task * BANDS
         for own in filter(len, tasks):
             place = places(own)
             # A band begins above the place that has so many events before it.

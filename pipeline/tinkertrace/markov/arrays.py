@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tinkertrace.null import BATCH_NUMBERS
+from tinkertrace.null import Floats as Floats
+from tinkertrace.null import Ints as Ints
 
-Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
 

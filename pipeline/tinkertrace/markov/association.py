@@ -12,7 +12,7 @@ from tinkertrace.markov.design import read_design
 from tinkertrace.markov.frames import Columns, Frame
 from tinkertrace.markov.habits import NO_CHOICE, Counted, count_steps
 from tinkertrace.markov.omnibus import Tested, run_tests
-from tinkertrace.markov.p_values import require_draws, require_whole
+from tinkertrace.markov.p_values import require_draws
 from tinkertrace.markov.surplus import Features
 from tinkertrace.null import Null
 from tinkertrace_schemas.markov import ALPHA
@@ -62,8 +62,7 @@ def associate(
 
     `groups` picks labels and their order. The other keywords name columns, as in `read_sequences`.
     """
-    require_draws(permutations=permutations)
-    require_whole(0, seed=seed)
+    require_draws(seed, permutations=permutations)
     sequences, design = read_design(frame, outcome, covariates, groups, **columns)
     null = design.null
     result = Association(len(sequences), null.units, null.is_by_stratum, null.labels, design.left_out)

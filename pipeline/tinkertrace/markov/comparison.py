@@ -15,13 +15,11 @@ from tinkertrace.markov.frames import Columns, Frame, read_sequences
 from tinkertrace.markov.habits import NO_CHOICE, Counted, count_steps
 from tinkertrace.markov.homogeneity import degrees_of_freedom, statistics
 from tinkertrace.markov.omnibus import Tested, run_tests
-from tinkertrace.markov.p_values import benjamini_hochberg, chi_square_p, require_draws, require_whole
+from tinkertrace.markov.p_values import benjamini_hochberg, chi_square_p, require_draws
 from tinkertrace.markov.sequences import Sequences
 from tinkertrace.null import Null
-from tinkertrace_schemas.markov import AGREEMENT, ALPHA, RESIDUALS
+from tinkertrace_schemas.markov import AGREEMENT, ALPHA, PAIR, RESIDUALS, TOP_RESIDUALS
 
-TOP_RESIDUALS = 10
-PAIR = ["group_a", "group_b"]
 CELL = [*PAIR, "from_state", "to_state"]
 NO_RESIDUALS = RESIDUALS.empty().drop("study", "task", "encoding", "notable_study")
 
@@ -60,8 +58,7 @@ def compare(
     `groups` picks groups and their order; a difference is the earlier one's less the later one's. Groups too
     small to test are left out, and named in `groups_left_out`, if the others can be tested without them.
     """
-    require_draws(permutations=permutations)
-    require_whole(0, seed=seed)
+    require_draws(seed, permutations=permutations)
     columns.setdefault("group", "group")
     sequences = read_sequences(frame, **columns)
     design = Design.of_groups(sequences.roster, group_order(sequences.roster["group"], groups), sequences.lengths > 0)

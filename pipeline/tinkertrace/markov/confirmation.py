@@ -13,7 +13,7 @@ from tinkertrace.markov.design import read_design
 from tinkertrace.markov.frames import Columns, Frame
 from tinkertrace.markov.habits import STEP_SPREAD, step_members, step_table
 from tinkertrace.markov.omnibus import slopes
-from tinkertrace.markov.p_values import require_draws, require_whole
+from tinkertrace.markov.p_values import require_draws
 from tinkertrace.markov.surplus import Features, Tally
 from tinkertrace.null import p_of
 
@@ -55,8 +55,7 @@ def confirm(
     **columns: Unpack[Columns],
 ) -> Confirmation:
     """Test the signed sum of the students' surplus in `steps`. The keywords are those of `associate`."""
-    require_draws(permutations=permutations)
-    require_whole(0, seed=seed)
+    require_draws(seed, permutations=permutations)
     sequences, design = read_design(frame, outcome, covariates, groups, **columns)
     null, stated = design.null, _stated(steps, sequences.tasks)
     blank = pl.DataFrame(schema={**EFFECT, "agrees": pl.Boolean}).clear(stated.height)
@@ -64,7 +63,7 @@ def confirm(
     if null.reason or len(null.labels) > 2:
         return replace(result, reason=null.reason or "A direction needs a score or two groups. Choose two groups.")
 
-    tallies = [Tally.of_transitions(task, own) for task, own in sequences.by_task() if own.lengths.any()]
+    tallies = Tally.of_tasks(sequences)
     made = step_table(sequences, tallies).with_row_index().join(stated, on=KEY, nulls_equal=True).sort("index")
     if not (made["count"] < made["exits"]).any():
         return replace(result, reason=NOT_MADE)

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
-import numpy as np
 import polars as pl
 
 from tinkertrace.errors import UsageError
 from tinkertrace.markov.arrays import Bools
 from tinkertrace.markov.frames import Columns, Frame, as_list, collected, read_sequences, read_students
-from tinkertrace.markov.p_values import require_whole
 from tinkertrace.markov.sequences import Sequences
 from tinkertrace.markov.states import as_text
 from tinkertrace.null import Null, normal_scores
@@ -91,8 +89,3 @@ def read_design(
         labels = as_text(values)
         design = Design.of_groups(roster.with_columns(group=labels), group_order(labels, groups), is_active, known)
     return sequences.only(design.is_tested), design
-
-
-def seeded(seed: int) -> np.random.Generator:
-    require_whole(0, seed=seed)
-    return np.random.default_rng(seed)

@@ -37,7 +37,7 @@ def fewest_students(students: int) -> int:
 
 def count_steps(sequences: Sequences) -> Counted | None:
     """None if no choice was made by enough students."""
-    tallies = [Tally.of_transitions(task, own) for task, own in sequences.by_task() if own.lengths.any()]
+    tallies = Tally.of_tasks(sequences)
     if not tallies:
         return None
     fewest = fewest_students(len(sequences))

@@ -10,7 +10,6 @@ from scipy import sparse
 from tinkertrace.errors import UsageError
 from tinkertrace.markov.arrays import Floats, batches
 from tinkertrace.markov.chain import NO_TRANSITIONS
-from tinkertrace.markov.design import seeded
 from tinkertrace.markov.frames import Columns, Frame, read_pooled
 from tinkertrace.markov.p_values import require_draws
 from tinkertrace.markov.sequences import Cells, for_products
@@ -38,7 +37,7 @@ def bootstrap(
     frame: Frame, *, samples: int = 1000, seed: int = 0, level: float = 0.95, **columns: Unpack[Columns]
 ) -> Bootstrap:
     """Percentile intervals for each transition. A resample that never leaves a state says nothing about its row."""
-    require_draws(samples=samples)
+    require_draws(seed, samples=samples)
     if not 0 < level < 1:
         raise UsageError(f"level is {level}. Give a share between 0 and 1, such as 0.95.")
     sequences = read_pooled(frame, **columns)
@@ -77,7 +76,7 @@ def _resample(counts: sparse.csr_array, cells: Cells, samples: int, seed: int) -
     """Cells x samples: the probabilities, NaN where the row was not left."""
     students = counts.shape[0]
     matrix = for_products(counts, students * counts.max())
-    random = seeded(seed)
+    random = np.random.default_rng(seed)
     resampled = []
     for size in batches(samples, students, min(LEAST_BATCH, 1 + 4_000_000 // students)):
         drawn = random.integers(students, size=(size, students), dtype=np.uint32) + students * np.arange(size)[:, None]

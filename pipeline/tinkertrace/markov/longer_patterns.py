@@ -13,7 +13,7 @@ from tinkertrace.markov.design import read_design
 from tinkertrace.markov.frames import Columns, Frame
 from tinkertrace.markov.habits import MAX_NUMBERS, fewest_students
 from tinkertrace.markov.omnibus import evidence_of, slopes
-from tinkertrace.markov.p_values import require_draws, require_whole
+from tinkertrace.markov.p_values import require_draws
 from tinkertrace.markov.run_features import bands_of, run_features
 from tinkertrace.markov.runs import PATTERN, Runs, require_lengths, runs_of
 from tinkertrace.null import Flips, Null, p_of
@@ -83,8 +83,7 @@ def patterns(
 
     A pattern is `notable` if it goes with the outcome and adds to its parts. A composite action counts as its root.
     """
-    require_draws(permutations=permutations)
-    require_whole(0, seed=seed)
+    require_draws(seed, permutations=permutations)
     require_lengths(min_length, max_length)
     sequences, design = read_design(frame, outcome, covariates, groups, **columns)
     sequences, null = sequences.roots, design.null

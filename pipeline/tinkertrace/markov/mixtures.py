@@ -10,7 +10,6 @@ import polars as pl
 from scipy import sparse
 
 from tinkertrace.errors import UsageError
-from tinkertrace.markov.design import seeded
 from tinkertrace.markov.em import Evidence
 from tinkertrace.markov.em_search import Solution, best_solution
 from tinkertrace.markov.frames import Columns, Frame, read_pooled
@@ -42,7 +41,7 @@ def mixture(
 
     A composite action counts as its root: pairwise counts are no likelihood, and would inflate `k`.
     """
-    require_draws(starts=starts)
+    require_draws(seed, starts=starts)
     sizes = sorted(set(k)) if isinstance(k, Iterable) else [k]
     if not sizes or sizes[0] < 1 or sizes[-1] > MAX_CLUSTERS:
         raise UsageError(f"k must be from 1 to {MAX_CLUSTERS}.")
@@ -58,7 +57,7 @@ def mixture(
     for size in sizes:
         if size > len(sequences) or len(rows) - best > 2:
             break
-        solution = best_solution(evidence, size, starts, seeded(seed))
+        solution = best_solution(evidence, size, starts, np.random.default_rng(seed))
         parameters = size - 1 + size * (states + 1) * (states - 1)
         bic = -2 * solution.log_likelihood + parameters * math.log(len(sequences))
         if rows and bic < rows[best]["bic"] - 1e-6:

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import xlogy
 
 from tinkertrace.markov.arrays import Floats, Ints, batches, is_first
-from tinkertrace.markov.design import seeded
 from tinkertrace.markov.frames import Columns, Frame, read_pooled
 from tinkertrace.markov.p_values import chi_square_p, require_draws
 from tinkertrace.markov.sequences import Sequences
@@ -102,7 +101,7 @@ def order_test(frame: Frame, *, shuffles: int = 999, seed: int = 0, **columns: U
     G is a sum over middle states. Permuting the stretches between returns to a state keeps the student's transition
     counts and changes that state's term only, so each term is shuffled on its own.
     """
-    require_draws(shuffles=shuffles)
+    require_draws(seed, shuffles=shuffles)
     sequences = read_pooled(frame, **columns).roots
     returns = _returns(sequences)
     terms = [state.observed() for state in returns]
@@ -110,7 +109,7 @@ def order_test(frame: Frame, *, shuffles: int = 999, seed: int = 0, **columns: U
     if not df:
         return OrderTest(reason="No state is both entered and left in two ways, so the order cannot be tested.")
 
-    random, tested = seeded(seed), sequences
+    random, tested = np.random.default_rng(seed), sequences
     unit = units_of(sequences.roster.get_column("unit", default=sequences.roster["sequence_id"]))
     if len(sequences.owner) > MAX_SHUFFLED_ACTIONS or unit.max() + 1 < len(unit):
         drawn = random.permutation(len(sequences))

@@ -7,7 +7,8 @@ from tinkertrace.errors import UsageError
 from tinkertrace.markov.arrays import Floats
 
 
-def require_draws(**numbers: int) -> None:
+def require_draws(seed: int, **numbers: int) -> None:
+    require_whole(0, seed=seed)
     require_whole(1, **numbers)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from tinkertrace.holm import holm
 from tinkertrace.markov.arrays import Bools, Floats, Ints, batches
-from tinkertrace.markov.design import ONE_GROUP, Design, group_order, seeded
+from tinkertrace.markov.design import ONE_GROUP, Design, group_order
 from tinkertrace.markov.frames import Columns, Frame, read_sequences
 from tinkertrace.markov.habits import NO_CHOICE, count_steps
 from tinkertrace.markov.log_odds import SMOOTHING, HeldOut
@@ -33,7 +33,7 @@ def predict(
     The AUC must beat refits with the labels permuted within strata. Partners and phases of work can do that too, so
     the groups must also differ in the test of `associate`, and the larger p-value counts.
     """
-    require_draws(permutations=permutations)
+    require_draws(seed, permutations=permutations)
     columns.setdefault("group", "group")
     sequences = read_sequences(frame, **columns)
     rows = [
@@ -54,7 +54,7 @@ def _test(sequences: Sequences, pair: tuple[str, str], permutations: int, seed: 
     if (counted := count_steps(sequences)) is None:
         return sizes | {"reason": NO_CHOICE}
 
-    random, place = seeded(seed), np.argsort(null.stratum, kind="stable").argsort()
+    random, place = np.random.default_rng(seed), np.argsort(null.stratum, kind="stable").argsort()
     aucs, entries = _refitted_aucs(sequences, null.unit)
     shuffles = (np.argsort(null.stratum + random.random((size, len(place)))) for size in batches(permutations, entries))
     auc, drawn = aucs(is_in_a[None])[0], np.concatenate([aucs(is_in_a[own[:, place]]) for own in shuffles])

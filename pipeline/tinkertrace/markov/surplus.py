@@ -38,11 +38,16 @@ class Tally:
     bands: tuple[Ints, ...]
 
     @classmethod
-    def of_transitions(cls, task: str | None, sequences: Sequences) -> "Tally":
-        links, lengths = sequences.links, sequences.lengths
-        step = (np.cumsum(lengths) - lengths)[links.owner] + links.place
-        bands = tuple(band[step] for band in phases(sequences))
-        return cls(task, len(sequences), links.cells, links.owner, links.cell, bands)
+    def of_tasks(cls, sequences: Sequences) -> list["Tally"]:
+        """Of the transitions, for each task that has any."""
+        tallies = []
+        for task, own in sequences.by_task():
+            if own.lengths.any():
+                links = own.links
+                step = (np.cumsum(own.lengths) - own.lengths)[links.owner] + links.place
+                bands = tuple(band[step] for band in phases(own))
+                tallies.append(cls(task, len(own), links.cells, links.owner, links.cell, bands))
+        return tallies
 
     @cached_property
     def counts(self) -> sparse.csr_array:

@@ -13,8 +13,8 @@ from tinkertrace.markov.frames import Columns, Frame, read_sequences
 from tinkertrace.markov.p_values import require_whole
 from tinkertrace.markov.runs import numbered
 from tinkertrace.markov.sequences import Sequences
-from tinkertrace.null import FEWEST_UNITS, units_of
-from tinkertrace_schemas.markov import ALPHA
+from tinkertrace.null import units_of
+from tinkertrace_schemas.markov import ALPHA, FEWEST_UNITS
 from tinkertrace_schemas.timing import BREAK_MINUTES, MIX_KINDS, MIX_PARTS, Side
 
 _TEXT = pl.String

@@ -12,7 +12,7 @@ from tinkertrace.sources.catalogue import source_of
 from tinkertrace.sources.source import Tables, Workshop
 from tinkertrace.store.studies import studies_of
 from tinkertrace.study.cohort import make_study
-from tinkertrace.study.units import design_warnings
+from tinkertrace.study.testable import design_warnings
 from tinkertrace.workers import Progress, start_workers
 from tinkertrace_schemas.recordings import PEOPLE, RECORDINGS, SCORES, WORKSHOPS
 from tinkertrace_schemas.vocabulary import DEFAULT_STUDY, Status

@@ -11,7 +11,7 @@ from tinkertrace.store.store import Store
 from tinkertrace.study.people import covariate_column, find_members, team_outcomes
 from tinkertrace.study.study import Study, vocabulary_of
 from tinkertrace.study.units import find_units
-from tinkertrace.tables.coding import coded, spelled
+from tinkertrace.tables.coding import coded, in_order, spelled
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.cohort import COHORT, Stage
 from tinkertrace_schemas.columns import RECORDING
@@ -84,8 +84,7 @@ def _assemble(
     is_timed = ~pl.col("workshop").is_in(tables[PROBLEMS].filter(code=Code.TIME_UNIT)["workshop"].to_list())
     kept, traced = [], []
     for batch in _batches(parts, ACTIONS.empty().select(columns)):
-        order = batch.select(pl.arg_sort_by(*RECORDING, "seq")).to_series()
-        part = (batch if order.is_sorted() else batch[order]).with_columns(pl.when(is_timed).then("timestamp"))
+        part = in_order(batch, *RECORDING, "seq").with_columns(pl.when(is_timed).then("timestamp"))
         traced.append(_traces(part.filter(pl.col("workshop").is_in(recorded))))
         kept.append(coded(part))
     actions, traces = pl.concat(kept, rechunk=False), spelled(pl.concat(traced))

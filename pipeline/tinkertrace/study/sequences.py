@@ -1,16 +1,14 @@
 """A study's actions as sequences of states such as `Added Motor` and `Run`, task by task."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import polars as pl
 import polars.selectors as cs
 
-from tinkertrace.markov import Sequences, read_sequences
 from tinkertrace.names import natural_key
 from tinkertrace.sources.vocabulary import Vocabulary
 from tinkertrace.study.study import Study
-from tinkertrace.tables.coding import coded, spelled
+from tinkertrace.tables.coding import coded, in_order, spelled
 from tinkertrace_schemas.columns import RECORDING
 
 SLICE_ROWS = 100_000
@@ -42,27 +40,18 @@ def task_steps(study: Study, tasks: Sequence[str], recordings: pl.DataFrame) -> 
 def steps_of(actions: pl.DataFrame, words: Vocabulary, tasks: Sequence[str], recordings: pl.DataFrame) -> pl.DataFrame:
     """The actions of these tasks, with the parts of their states, an `order`, and the `recording` that they are given.
 
-    Both frames are sorted by recording, and `actions` then by `seq`.
     `visit` changes wherever no transition may cross: between recordings, tasks and visits.
     """
     ids = coded(recordings.select(*RECORDING, "recording"))
-    actions = coded(actions.select(*RECORDING, "task", "visit", "timestamp", *words.state_columns))
+    actions = coded(actions.select(*RECORDING, "task", "visit", "seq", "timestamp", *words.state_columns))
     # Slice by slice, since a join takes several times the memory of its rows.
     parts = [
         with_states(part.join(ids, on=RECORDING, maintain_order="left").drop(RECORDING), words)
         for part in (actions.clear(), *actions.iter_slices(SLICE_ROWS))
     ]
-    steps = pl.concat(parts, rechunk=False).with_row_index("order")
+    steps = in_order(pl.concat(parts, rechunk=False), "recording", "seq").drop("seq").with_row_index("order")
     steps = steps.with_columns(visit=pl.struct("recording", "task", "visit").rle_id())
     return steps.filter(pl.col("task").is_in(tasks))
-
-
-def root_sequences(steps: pl.DataFrame, layers: Sequence[str]) -> Sequences:
-    """A sequence for each `recording` of ordered steps, in which a composite action is its first state."""
-    named = {"task": "task", "time": "timestamp"}
-    given: dict[str, Any] = {role: name for role, name in named.items() if name in steps.columns}
-    roots = steps.select("recording", "visit", *given.values(), *layers).with_columns(cs.list().list.first())
-    return read_sequences(roots.with_row_index("order"), sequence_id="recording", state=layers, visit="visit", **given)
 
 
 def with_states(actions: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:

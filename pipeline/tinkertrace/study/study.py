@@ -92,3 +92,9 @@ class Study:
             return self.vocabulary.recording
         sizes = set(self.members.group_by(RECORDING).len()["len"])
         return "student" if sizes <= {1} else "pair" if sizes == {2} else "team"
+
+    @cached_property
+    def recording_noun(self) -> str:
+        """What a recording is called: a student or a team only if they have no other."""
+        is_repeated = self.members.n_unique(RECORDING) > self.members["learner"].n_unique()
+        return self.vocabulary.recording if is_repeated else self.noun

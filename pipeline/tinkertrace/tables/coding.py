@@ -1,4 +1,4 @@
-"""Text as categories, for frames with a row for each action."""
+"""Keeps frames with a row for each action small."""
 
 from typing import TypeVar
 
@@ -16,3 +16,9 @@ def coded(frame: AnyFrame) -> AnyFrame:
 def spelled(frame: AnyFrame) -> AnyFrame:
     """With text for categories."""
     return frame.cast({cs.categorical(): pl.String, cs.list(cs.categorical()): pl.List(pl.String)})
+
+
+def in_order(frame: pl.DataFrame, *by: str) -> pl.DataFrame:
+    """Sorted, and not copied if it already is."""
+    order = frame.select(pl.arg_sort_by(by)).to_series()
+    return frame if order.is_sorted() else frame[order]

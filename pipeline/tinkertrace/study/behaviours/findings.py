@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from tinkertrace.study.behaviours.fit import noun_of
 from tinkertrace.study.results import Finding, Results, Row
 from tinkertrace.study.wording import CLUSTER_NAME, OUTCOME_NAMES, counted, figure
 from tinkertrace_schemas.clustering import CLUSTER_STATUS, CLUSTER_SUMMARY, FEATURE_SETS, Answer, Question
@@ -22,7 +21,7 @@ def findings(results: Results) -> list[Finding]:
     details = [said[Question.CLUSTERS], said[Question.STRUCTURE]]
     if verdict is Verdict.EVIDENCE or status[Question.STRUCTURE]["answer"] == Answer.YES:
         clusters = results[CLUSTER_SUMMARY].filter(~pl.col("is_tiny")).sort("cluster").with_columns(name=CLUSTER_NAME)
-        details += [_cluster(row, outcome_of(results), noun_of(results.study)) for row in clusters.to_dicts()]
+        details += [_cluster(row, outcome_of(results), results.study.recording_noun) for row in clusters.to_dicts()]
     tested = (Question.CLASSIFIER, Question.PREDICTION) if p is not None else (Question.CLASSIFIER,)
     details += [said[question] for question in tested]
     return [Finding("clusters", "Clusters", verdict, said[Question.OUTCOME], tuple(details), p_value=p)]

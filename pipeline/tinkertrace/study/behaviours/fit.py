@@ -43,7 +43,7 @@ def fit(study: Study, options: BehaviourOptions) -> dict[Table, pl.DataFrame]:
     # With the default options. Analyses are fitted apart, so the few studies that need this work it out again.
     is_backed = partial(has_study_wide_link, study, ChainOptions(seed=options.seed))
     found = discover_in(
-        events, roster, study.covariates, options, words.recorded_layers, words.phrase, noun_of(study), is_backed
+        events, roster, study.covariates, options, words.recorded_layers, words.phrase, study.recording_noun, is_backed
     )
     return {table: table.conform(frame, study=study.name) for table, frame in found.items()}
 
@@ -78,12 +78,6 @@ def discover_in(
         CLUSTER_STATUS: CLUSTER_STATUS.from_rows(status),
     }
     return {table: table.conform(tables.get(table, table.empty())) for table in CLUSTERING_TABLES}
-
-
-def noun_of(study: Study) -> str:
-    """What is clustered: each recording, which is a student or a team only if they have no other."""
-    is_repeated = study.members.n_unique(RECORDING) > study.members["learner"].n_unique()
-    return study.vocabulary.recording if is_repeated else study.noun
 
 
 def _layered(study: Study) -> pl.DataFrame:

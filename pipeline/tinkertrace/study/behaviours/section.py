@@ -14,7 +14,6 @@ from tinkertrace.report.charts.clusters import (
 )
 from tinkertrace.report.figures import Figure
 from tinkertrace.study.behaviours.findings import chosen_set, outcome_of
-from tinkertrace.study.behaviours.fit import noun_of
 from tinkertrace.study.results import Results, Row
 from tinkertrace.study.wording import CLUSTER_NAME, counted, listed, number, plural
 from tinkertrace_schemas.clustering import (
@@ -65,8 +64,8 @@ def _content(results: Results) -> Row:
     unclustered = results[CLUSTERS].filter(pl.col("cluster").is_null()).group_by("reason").len("students")
     return {
         "outcome": outcome_of(results),
-        "noun": noun_of(results.study),
-        "heading": plural(noun_of(results.study)).capitalize(),
+        "noun": results.study.recording_noun,
+        "heading": plural(results.study.recording_noun).capitalize(),
         "clusters": [{**cluster, "rules": rules.get(cluster["cluster"], [])} for cluster in summary],
         "unclustered": unclustered.sort("reason").to_dicts(),
         "contrasts": results[CLUSTER_CONTRASTS].to_dicts(),
@@ -88,7 +87,7 @@ def _cards(results: Results) -> dict[tuple[str, str], Card]:
 
 
 def _figures(results: Results) -> list[Figure]:
-    figures, noun, covariates = [], noun_of(results.study), chosen_set(results).get("covariates")
+    figures, noun, covariates = [], results.study.recording_noun, chosen_set(results).get("covariates")
     if (students := results[CLUSTERS].drop_nulls(["cluster", "pc1"])).height:
         caption = f"Each mark is a {noun}. Marks that lie close together show similar ways of working."
         figures.append(Figure("map", "clusters", "Students by behaviour", caption, partial(cluster_map, students)))
@@ -119,7 +118,7 @@ def _figures(results: Results) -> list[Figure]:
 
 
 def _methods(results: Results) -> Iterator[str]:
-    sets, noun = results[FEATURE_SETS], noun_of(results.study)
+    sets, noun = results[FEATURE_SETS], results.study.recording_noun
     if chosen := chosen_set(results):
         options, has_times = results.options("clustering"), results[CLUSTER_ACCURACY]["minutes"].count() > 0
         yield (

@@ -8,11 +8,11 @@ import polars as pl
 
 from tinkertrace import markov
 from tinkertrace.markov.arrays import Bools
-from tinkertrace.markov.design import seeded
 from tinkertrace.null import codes, joined, units_of
 from tinkertrace.study.chains.groups import Groups
 from tinkertrace.study.chains.options import ChainOptions
-from tinkertrace.study.chains.saved import Horizon, first_minutes
+from tinkertrace.study.chains.saved import Horizon
+from tinkertrace.study.chains.sequences import first_minutes
 from tinkertrace.study.results import Row
 from tinkertrace_schemas.markov import ALPHA, HIGH, LOW, WARNING_MINUTES
 
@@ -80,7 +80,7 @@ def _horizons(sequences: markov.Sequences, options: ChainOptions) -> Iterator[tu
 
 def _sample(sequences: markov.Sequences, among: Bools, most_units: int, seed: int) -> Bools:
     unit = units_of(sequences.roster["unit"])
-    return among & np.isin(unit, seeded(seed).permutation(np.unique(unit[among]))[:most_units])
+    return among & np.isin(unit, np.random.default_rng(seed).permutation(np.unique(unit[among]))[:most_units])
 
 
 def _as_in_a_new_class(seen: markov.Sequences) -> markov.Scores:

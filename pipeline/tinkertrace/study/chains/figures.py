@@ -5,7 +5,6 @@ from functools import partial
 
 import polars as pl
 
-from tinkertrace.markov.comparison import PAIR
 from tinkertrace.names import Names
 from tinkertrace.report.charts.diagram import DIAGRAM_STATES, LEAST_PROBABILITY, SIGNS, transition_diagram
 from tinkertrace.report.charts.distributions import (
@@ -34,6 +33,7 @@ from tinkertrace_schemas.markov import (
     EARLY_WARNING,
     LOG_ODDS,
     LOG_RATIOS,
+    PAIR,
     RESIDUALS,
     STATES,
     TRANSITIONS,

@@ -16,7 +16,8 @@ from tinkertrace.study.chains.groups import Groups, groups_to_predict
 from tinkertrace.study.chains.indicators import MEASURES, indicators
 from tinkertrace.study.chains.options import MOST_FOR_MATRICES, ChainOptions
 from tinkertrace.study.chains.roster import NOBODY_COMPLETE, Roster, completers, enrol
-from tinkertrace.study.chains.saved import SavedChains, task_sequences
+from tinkertrace.study.chains.saved import SavedChains
+from tinkertrace.study.chains.sequences import task_sequences
 from tinkertrace.study.chains.tasks import Parts, task_tables
 from tinkertrace.study.chains.verdict import verdict_tables
 from tinkertrace.study.patterns.fit import pattern_tables, with_named

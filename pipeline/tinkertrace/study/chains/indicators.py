@@ -3,7 +3,7 @@
 import polars as pl
 
 from tinkertrace.markov.named_patterns import count_named
-from tinkertrace.study.sequences import root_sequences
+from tinkertrace.study.chains.sequences import root_sequences
 
 PATTERNS = {
     "run_reorganize_run": "Run -> Moved+ -> Run",

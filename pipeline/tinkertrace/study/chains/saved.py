@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 
 from tinkertrace.errors import TinkertraceError
-from tinkertrace.markov import GroupChains, Sequences, read_sequences
-from tinkertrace.markov.comparison import PAIR
+from tinkertrace.markov import GroupChains, Sequences
 from tinkertrace.sources.recordings.vocabulary import BLOCKS
 from tinkertrace.sources.vocabulary import Vocabulary
+from tinkertrace.study.chains.sequences import first_minutes, task_sequences
 from tinkertrace.study.sequences import steps_of, task_names, task_steps
 from tinkertrace.study.study import Study
 from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.columns import RECORDING
-from tinkertrace_schemas.markov import CLASSIFIED_SCORES
+from tinkertrace_schemas.markov import CLASSIFIED_SCORES, PAIR
 from tinkertrace_schemas.vocabulary import WHOLE_RECORDING_TASK
 
 # Steps into and out of an unknown state count zero, so a renamed action silently weakens the score.
@@ -69,29 +69,6 @@ class SavedChains(msgspec.Struct, frozen=True, kw_only=True):
             ) from None
 
 
-def task_sequences(steps: pl.DataFrame, sequence_id: pl.Series, vocabulary: Vocabulary) -> Sequences:
-    """One task's `task_steps`, lessons in the order of time. The clock starts at each recording's first such action."""
-    start = pl.min("timestamp").over("recording")
-    seconds = (pl.col("timestamp") - start).dt.total_microseconds() / 1e6
-    # By the hour, since clocks that count from each lesson's start say nothing of which came first.
-    lesson = start.dt.truncate("1h").rank("dense").fill_null(0).cast(pl.Int64)
-    return read_sequences(
-        steps.with_columns(seconds, order=lesson * (pl.max("order") + 1) + pl.col("order"), sequence_id=sequence_id),
-        state=list(vocabulary.states),
-        visit="visit",
-        time="timestamp" if steps["timestamp"].count() else None,
-    )
-
-
-def first_minutes(sequences: Sequences, minutes: float) -> Sequences:
-    """Each student's actions until their clock first passes `minutes`, or a further lesson sets it back."""
-    assert sequences.clock is not None
-    is_set_back = (np.diff(sequences.clock, prepend=0) < 0) & (np.diff(sequences.owner, prepend=-1) == 0)
-    is_over = ~(sequences.clock <= minutes * 60) | (is_set_back & sequences.is_start)
-    actions = pl.DataFrame({"owner": sequences.owner, "is_over": is_over})
-    return sequences.where(actions.select(pl.col("is_over").cum_sum().over("owner") == 0).to_series().to_numpy())
-
-
 def warn(
     saved: SavedChains, actions: pl.DataFrame, now: datetime | None = None, vocabulary: Vocabulary = BLOCKS
 ) -> pl.DataFrame:
@@ -108,7 +85,7 @@ def warn(
         students = students.join(due, on="recording", how="anti")
         if due.is_empty():
             continue
-        steps = steps_of(actions.sort(*RECORDING, "seq"), vocabulary, [saved.warning_task], due)
+        steps = steps_of(actions, vocabulary, [saved.warning_task], due)
         seen = first_minutes(task_sequences(steps, steps["recording"], vocabulary), horizon.minutes)
         scores = horizon.chains.score(seen).scores.filter(_unknown_share(horizon.chains, seen) <= MOST_UNKNOWN)
         scored = due.join(scores.drop_nulls("log_odds"), left_on="recording", right_on="sequence_id")

@@ -5,7 +5,6 @@ from itertools import zip_longest
 
 import polars as pl
 
-from tinkertrace.markov.comparison import TOP_RESIDUALS
 from tinkertrace.report.chapter import Card, Chapter, Section
 from tinkertrace.study.chains.figures import (
     SHOWN_PAIRS,
@@ -41,6 +40,7 @@ from tinkertrace_schemas.markov import (
     LARGEST_RESIDUALS,
     RESIDUALS,
     STRATA,
+    TOP_RESIDUALS,
     TRANSITIONS,
     VERDICT_STEPS,
     VERDICT_TASKS,

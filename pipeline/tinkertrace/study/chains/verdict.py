@@ -15,7 +15,7 @@ from tinkertrace.study.chains.options import ChainOptions
 from tinkertrace.study.chains.roster import Roster
 from tinkertrace.study.results import Row
 from tinkertrace.study.study import Study
-from tinkertrace.study.units import lessons, too_few_units
+from tinkertrace.study.testable import lessons, too_few_units
 from tinkertrace.tables.coding import coded
 from tinkertrace_schemas import markov as tables
 from tinkertrace_schemas.columns import RECORDING

@@ -6,14 +6,14 @@ from scipy.special import stdtr, stdtrit
 
 from tinkertrace.holm import holm
 from tinkertrace.names import natural_key
-from tinkertrace.null import FEWEST_UNITS, codes, jackknife
-from tinkertrace.study.outcomes.conditions import MOST_GROUPS, STUDENT_ID
+from tinkertrace.null import codes, jackknife
+from tinkertrace.study.outcomes.conditions import STUDENT_ID
 from tinkertrace.study.results import Row
 from tinkertrace.study.study import Study
 from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.columns import RECORDING
-from tinkertrace_schemas.markov import ALPHA
-from tinkertrace_schemas.outcomes import Measure
+from tinkertrace_schemas.markov import ALPHA, FEWEST_UNITS
+from tinkertrace_schemas.outcomes import MOST_GROUPS, Measure
 from tinkertrace_schemas.vocabulary import Times
 
 COMMONEST_ACTIONS = 8

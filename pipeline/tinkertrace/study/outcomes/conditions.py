@@ -4,13 +4,20 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from tinkertrace.ancova import FEWEST_MEMBERS, Ancova, choose_outcome
-from tinkertrace.null import FEWEST_UNITS, Null, codes, mean_by_code
+from tinkertrace.ancova import Ancova, choose_outcome
+from tinkertrace.null import Null, codes, mean_by_code
 from tinkertrace.study.results import Row
 from tinkertrace_schemas.declare import Table
-from tinkertrace_schemas.outcomes import OUTCOME_CONTRASTS, OUTCOME_GROUPS, OUTCOME_TESTS, Level
+from tinkertrace_schemas.markov import FEWEST_UNITS
+from tinkertrace_schemas.outcomes import (
+    FEWEST_MEMBERS,
+    MOST_GROUPS,
+    OUTCOME_CONTRASTS,
+    OUTCOME_GROUPS,
+    OUTCOME_TESTS,
+    Level,
+)
 
-MOST_GROUPS = 20
 # What was assigned together. A unit has several such rows only where it spans strata or groups.
 _ASSIGNED = ("group_unit", "group_stratum", "group")
 # One student: the declared person, or else the recording.

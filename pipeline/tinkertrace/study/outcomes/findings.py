@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from tinkertrace.ancova import FEWEST_MEMBERS
-from tinkertrace.null import FEWEST_UNITS
-from tinkertrace.study.outcomes.conditions import MOST_GROUPS
 from tinkertrace.study.results import Finding, Results, Row
 from tinkertrace.study.wording import OUTCOME_NAMES, adjusted_for, counted, figure, p_is, percent, plural
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.findings import Verdict
-from tinkertrace_schemas.markov import ALPHA
+from tinkertrace_schemas.markov import ALPHA, FEWEST_UNITS
 from tinkertrace_schemas.outcomes import (
+    FEWEST_MEMBERS,
     LESSON_CHANGES,
+    MOST_GROUPS,
     OUTCOME_CONTRASTS,
     OUTCOME_GAINS,
     OUTCOME_GROUPS,

@@ -9,11 +9,10 @@ from tinkertrace.report.chapter import Chapter, Section
 from tinkertrace.report.charts.clusters import adjusted_means
 from tinkertrace.report.charts.style import BLUE
 from tinkertrace.report.figures import Figure
-from tinkertrace.study.outcomes.conditions import MOST_GROUPS
 from tinkertrace.study.outcomes.findings import level_name, measure_name
 from tinkertrace.study.results import Results, Row
 from tinkertrace.study.wording import OUTCOME_NAMES, adjusted_for, capitalized, counted
-from tinkertrace_schemas.outcomes import LESSON_CHANGES, OUTCOME_GAINS, OUTCOME_GROUPS, OUTCOME_TESTS
+from tinkertrace_schemas.outcomes import LESSON_CHANGES, MOST_GROUPS, OUTCOME_GAINS, OUTCOME_GROUPS, OUTCOME_TESTS
 
 _TERMS = {
     "Effect size": "A difference in standard deviations of the students’ scores: Hedges’ g between groups, and "

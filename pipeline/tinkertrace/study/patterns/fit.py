@@ -11,8 +11,8 @@ from tinkertrace.markov.longer_patterns import judged
 from tinkertrace.markov.named_patterns import count_named, unknown_words
 from tinkertrace.study.chains.options import ChainOptions
 from tinkertrace.study.chains.roster import Roster
+from tinkertrace.study.chains.sequences import root_sequences
 from tinkertrace.study.chains.verdict import answer_of, design_of
-from tinkertrace.study.sequences import root_sequences
 from tinkertrace.study.study import Study
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.markov import ALPHA, SIDE_ALPHA, VERDICTS, Question

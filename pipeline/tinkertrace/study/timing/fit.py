@@ -8,7 +8,7 @@ import polars as pl
 from tinkertrace import markov
 from tinkertrace.study.chains.options import ChainOptions
 from tinkertrace.study.chains.roster import Roster
-from tinkertrace.study.sequences import root_sequences
+from tinkertrace.study.chains.sequences import root_sequences
 from tinkertrace.study.study import Study
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.declare import Table
