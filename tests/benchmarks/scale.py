@@ -7,9 +7,9 @@ import polars as pl
 import polars.selectors as cs
 
 from tests.benchmarks.measure import Figure, command_cost, seconds
+from tests.report.stores import publish
 from tinkertrace import open_store
 from tinkertrace.simulate import simulate_study, true_tables
-from tinkertrace.store.store import Store
 from tinkertrace_schemas.catalogue import WORKSHOP_TABLES
 from tinkertrace_schemas.declare import Holds
 
@@ -22,28 +22,14 @@ def ingest_cost(folder, **size):
 
 def store_of(path, **size):
     """A store of a simulated study's true tables, with no raw files behind it."""
-    store, tables = Store.create(path), true_tables(**size)
-    for (name,), _ in tables[WORKSHOP_TABLES[-1]].group_by("workshop"):
-        publish(
-            store, name, {table: tables.get(table, table.empty()).filter(workshop=name) for table in WORKSHOP_TABLES}
-        )
-    return path
-
-
-def publish(store, name, tables):
-    publication = store.workshop(name)
-    with publication.locked():
-        with publication.staging("simulated") as write:
-            for table, rows in tables.items():
-                write(table, [rows])
-        publication.publish()
+    return publish(path, true_tables(**size))
 
 
 def tiled(source, path, count):
     """A store that holds the one workshop of `source` many times, with names and times that are no copy's."""
-    store, tables = Store.create(path), {table: open_store(source).read(table) for table in WORKSHOP_TABLES}
+    tables = {table: open_store(source).read(table) for table in WORKSHOP_TABLES}
     for tile in range(count):
-        publish(store, f"class-{tile}", {table: disguised(table, rows, tile) for table, rows in tables.items()})
+        publish(path, {table: disguised(table, rows, tile) for table, rows in tables.items()})
     return path
 
 
@@ -75,7 +61,7 @@ def store_commands(store, out):
     )
     yield "show", "show", store, *who
     yield "replay", "replay", store, *who, "--out", out / "replay.html"
-    yield "replay --step", "replay", store, "--step", "Run -> Run", "--out", out / "step.html"
+    yield "replay --step", "replay", store, "--step", "anything -> Run", "--out", out / "step.html"
     yield "audit --gestures", "audit", store, "--gestures", 100, "--out", out / "audit.csv"
     yield "forget", "forget", store, *who
 

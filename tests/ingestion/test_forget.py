@@ -21,6 +21,7 @@ def test_a_forgotten_student_is_nowhere_and_stays_out(spring, store, clean):
     (spring / "ben-okafor.zip").write_bytes(b"the folder as it was uploaded")
     ingest(spring, store, workers=0)
     analyze(store, workers=0, seed=7, **FEW_DRAWS)
+    analyze(store, families=["clustering"], workers=0, seed=8, **FEW_DRAWS)
     write_report(store)
     assert "ben-okafor" in (store / "report.html").read_text(encoding="utf-8")
 
@@ -28,7 +29,9 @@ def test_a_forgotten_student_is_nowhere_and_stays_out(spring, store, clean):
     assert "okafor" not in everything_in(store).lower()
     assert_frame_equal(read(store, "actions"), read(clean, "actions").remove(student="ben-okafor"))
     assert read(store, "models/cohort").height == 2
-    assert Store.open(store).provenance("markov", Store.open(store).modelled_studies("markov")[0]).options["seed"] == 7
+    (study,) = Store.open(store).studies()
+    seeds = [Store.open(store).provenance(family, study).options["seed"] for family in ("markov", "clustering")]
+    assert seeds == [7, 8]
     assert "ana-horvat" in (store / "report.html").read_text(encoding="utf-8")
 
     forget(store, student="ben-okafor", workers=0)

@@ -23,7 +23,7 @@ def vega_script() -> str:
     """
     kept = cached_script()
     with ExitStack() as held:
-        with suppress(OSError):  # A container's home may be read-only.
+        with suppress(OSError, NotImplementedError):  # A home may be read-only, or on a drive that has no locks.
             make_private_folder(kept.parent)
             held.enter_context(lock(kept.with_suffix(".lock")))
         with suppress(OSError, zlib.error):
