@@ -91,19 +91,20 @@ def read_sequences(
     rows, is_tied = _arrange(owner, in_task if is_by_task else None, moments, ids, ties)
     clock, tick = _clock(_column(frame, "time", time) if time is not None else moments, is_named=time is not None)
 
-    is_start = is_first(owner[rows])
+    students = owner[rows]
+    is_start = is_first(students)
     if visit is not None:
         is_start |= _changes(arranged(_column(frame, "visit", visit), rows))
     if in_task is not None:
         is_start |= is_first(in_task[rows]) | (in_task[rows] < 0)
-        if not is_by_task and _keeps_changing(owner[rows], in_task[rows]):
+        if not is_by_task and _keeps_changing(students, in_task[rows]):
             raise UsageError(
                 f"In the order of {moments.name!r}, students keep changing tasks, as if it restarted in each. "
                 "If it does, name the task's column as visit= too. If not, give the frame a column of visits."
             )
         if is_by_task and not restarts:
             is_start |= _arrivals(owner, in_task, moments, ids)[rows]
-    timeline = Sequences((), roster, owner[rows], is_start, owner[:0], tasks=tasks, seconds_per_tick=tick)
+    timeline = Sequences((), roster, students, is_start, owner[:0], tasks=tasks, seconds_per_tick=tick)
     timeline = replace(
         timeline, task=None if in_task is None else in_task[rows], clock=None if clock is None else clock[rows]
     )
@@ -264,11 +265,9 @@ def _arrange(
 
     if values.dtype.kind not in "iu" or int(values.max()) - int(values.min()) >= 2**32:
         values = order.rank("dense").to_numpy()
-    keys = (owner.astype(np.int64) << 32) | (values.astype(np.int64) - np.int64(values.min()))
-    rows = np.argsort(keys)
-    is_tied = ~is_first(keys[rows])
-    if is_tied.any():
-        rows = np.argsort(keys, kind="stable")
+    values = values.astype(np.int64) - np.int64(values.min())
+    rows, keys = _sorted(values + owner * (values.max() + 1))
+    if (is_tied := ~is_first(keys)).any():
         is_chronological = order.dtype.is_temporal() and np.array_equal(rows, np.argsort(owner, kind="stable"))
         if ties == "refuse" and not is_chronological:
             row = int(rows[is_tied.argmax()])
@@ -277,7 +276,17 @@ def _arrange(
                 "order is unknown. If the count restarts in each task or group, take those apart. Otherwise set "
                 "ties to `rows` to keep the table's order, or to `merge` to make them one composite action."
             )
-    return rows.astype(np.uint32), is_tied
+    return rows, is_tied
+
+
+def _sorted(keys: Ints) -> tuple[Ints, Ints]:
+    """The stable order, and the keys in it. Sorting keys that carry their row is several times faster than argsort."""
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        rows = np.argsort(keys, kind="stable")
+        return rows, keys[rows]
+    keys = np.sort(keys << bits | np.arange(len(keys)))
+    return keys & (1 << bits) - 1, keys >> bits
 
 
 def _per_student(column: pl.Series, owner: Ints, ids: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from tinkertrace.store.store import Store
 from tinkertrace.store.students import find_student, find_workshops
 from tinkertrace.study.cohort import load_study
 from tinkertrace.study.study import vocabulary_of
+from tinkertrace.tables.coding import spelled
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.recordings import WORKSHOPS
@@ -33,7 +34,9 @@ def choose(
         return Choice(*find_student(store, student, workshop), _NO_EXAMPLES)
     if student is None:
         studies = (load_study(store, name) for name in store.studies([study] if study else None))
-        examples = pl.concat([_NO_EXAMPLES, *(find_examples(one.actions, one.vocabulary, step) for one in studies)])
+        examples = pl.concat(
+            [_NO_EXAMPLES, *(find_examples(spelled(one.actions), one.vocabulary, step) for one in studies)]
+        )
         examples = examples.filter(pl.col("workshop").is_in(find_workshops(store, workshop)))
     else:
         workshop, student = find_student(store, student, workshop)
