@@ -53,8 +53,9 @@ def test_csv_holds_every_table_and_reads_back_as_the_store(modelled, tmp_path):
         assert table.name in column(tmp_path / "dictionary.csv", "table")
 
 
-def test_a_csv_cell_that_begins_like_a_formula_gets_an_apostrophe(tmp_path):
-    write_csv([pl.DataFrame({"text": FORMULAS, "number": -1})], tmp_path / "a.csv")
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical])
+def test_a_csv_cell_that_begins_like_a_formula_gets_an_apostrophe(kind, tmp_path):
+    write_csv([pl.DataFrame({"text": pl.Series(FORMULAS, dtype=kind), "number": -1})], tmp_path / "a.csv")
     guarded = ["'=1+1", "'+SUM(A1)", "'-2+3", "'@A1", "'\t=1", "' =1", "''=1"]
     assert column(tmp_path / "a.csv", "text") == guarded + FORMULAS[len(guarded) :]
     assert set(column(tmp_path / "a.csv", "number")) == {"-1"}

@@ -24,6 +24,7 @@ def write_csv(chunks: Iterable[pl.DataFrame], path: Path, *, null: str = "") -> 
 
 
 def flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with its lists as JSON, since block ids may hold any separator."""
+    """The frame with its categories as text, and its lists as JSON, since block ids may hold any separator."""
     item = pl.struct(v=pl.element()).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
+    frame = frame.cast({cs.categorical() | cs.enum(): pl.String})
     return frame.with_columns(("[" + cs.list().list.eval(item).list.join(", ") + "]").name.keep())
