@@ -6,7 +6,7 @@ from tinkertrace import UsageError, markov, plan_study
 from tinkertrace.planning.assumptions import Assumptions
 from tinkertrace.planning.classes import Pilot, simulate
 
-SMALL = {"tasks": 1, "actions": 30, "states": 4, "replicates": 10, "stated": True}
+SMALL = {"workers": 0, "tasks": 1, "actions": 30, "states": 4, "replicates": 10, "stated": True}
 
 
 def test_four_classes_that_are_assigned_whole_can_never_tell():

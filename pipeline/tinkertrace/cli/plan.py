@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tinkertrace.cli.arguments import Workers
 from tinkertrace.cli.terminal import progress_bars, shown
 from tinkertrace.planning.assumptions import Assumptions, Outcome
 
@@ -40,6 +41,7 @@ def plan(
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the power, as .svg, .png or .pdf.")] = None,
     replicates: Annotated[int | None, _option("replicates", "Simulated studies at each size.")] = None,
     seed: Annotated[int | None, _option("seed", "The same seed gives the same answer.")] = None,
+    workers: Workers = None,
 ) -> None:
     """Simulate a planned study: its chance of finding an effect on how students work, and the students needed."""
     from tinkertrace.planning.power import WANTED_POWER

@@ -11,7 +11,7 @@ from tinkertrace.markov.arrays import Floats
 from tinkertrace.markov.design import read_design
 from tinkertrace.markov.frames import Columns, Frame
 from tinkertrace.markov.habits import NO_CHOICE, Counted, count_steps
-from tinkertrace.markov.omnibus import Tested, run_tests
+from tinkertrace.markov.omnibus import Tested, is_significant, run_tests
 from tinkertrace.markov.p_values import require_draws
 from tinkertrace.markov.surplus import Features
 from tinkertrace.null import Null
@@ -85,6 +85,16 @@ def associate(
         steps=table.filter(pl.col("habit").is_null()).select(NO_STEPS.columns),
         habits=table.filter(pl.col("habit").is_not_null()).select(NO_HABITS.columns),
     )
+
+
+def is_associated(
+    frame: Frame, outcome: str, permutations: int, seed: int, **columns: Unpack[Columns]
+) -> tuple[bool, str | None]:
+    """Only whether `associate` would be significant, and its `reason`."""
+    sequences, design = read_design(frame, outcome, None, None, **columns)
+    if design.null.reason or (counted := count_steps(sequences)) is None:
+        return False, design.null.reason or NO_CHOICE
+    return is_significant(counted.features, counted.task, design.null, design.null.flips(permutations, seed)), None
 
 
 def effects(table: pl.DataFrame, features: Features, slope: Floats, error: Floats, null: Null) -> pl.DataFrame:

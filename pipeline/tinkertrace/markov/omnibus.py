@@ -14,6 +14,7 @@ from scipy.special import gammaincc
 from tinkertrace.markov.arrays import Floats, Ints, is_first, ratio
 from tinkertrace.markov.surplus import Features, class_means
 from tinkertrace.null import BATCH_NUMBERS, Flips, Null, by_code, jackknife, p_of
+from tinkertrace_schemas.markov import ALPHA
 
 # The students from whom the features' covariance is estimated.
 MOST_FOR_COVARIANCE = 160
@@ -57,6 +58,12 @@ def run_tests(features: Features, part: Ints, null: Null, flips: Flips) -> Teste
         found.append((*p_values[:-2], *(np.where(is_reversed, 1, p) for p in p_values[-2:])))
     p_value, p_parts, p_parts_familywise, p_own, p_familywise = (np.max(p, axis=0) for p in zip(*found, strict=True))
     return Tested(float(p_value), p_parts, p_parts_familywise, p_own, p_familywise, slope, error, excess)
+
+
+def is_significant(features: Features, part: Ints, null: Null, flips: Flips) -> bool:
+    """Whether `run_tests` would give a significant `p_value`. The first phasing that fails settles it."""
+    tests = (_p_values(features.surplus(phasing, null), part, null, flips) for phasing in reversed(features.phasings))
+    return all(p_values[0] <= ALPHA for p_values in tests)
 
 
 def slopes(features: Features, surplus: Floats, null: Null) -> tuple[Floats, Floats, Floats]:

@@ -83,10 +83,12 @@ def _made_up(states: int, random: np.random.Generator) -> Floats:
 
 def _walk(weights: Floats, lengths: Ints, random: np.random.Generator) -> pl.DataFrame:
     """Everybody has the same time for a task, so a longer log is a faster one."""
-    bounds = weights.cumsum(axis=2)
-    bounds = bounds[..., :-1] / bounds[..., -1:]
-    students, states = np.arange(len(lengths)), np.zeros((lengths.max() + 1, len(lengths)), np.int16)
-    for step, draws in enumerate(random.random((lengths.max(), len(lengths), 1))):
-        states[step + 1] = (bounds[students, states[step]] < draws).sum(axis=1)
+    students, size, _ = weights.shape
+    bounds = weights.cumsum(axis=2).reshape(-1, size)
+    # Each row's bounds lie above those of the row before, so that one search takes a step for every student.
+    bounds = (bounds / bounds[:, -1:] + np.arange(len(bounds))[:, None]).ravel()
+    first, states = size * np.arange(students), np.zeros((lengths.max() + 1, students), np.int16)
+    for step, draws in enumerate(random.random((lengths.max(), students)) + first):
+        states[step + 1] = bounds.searchsorted(draws + states[step]) % size
     student, place = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
     return pl.DataFrame({"sequence_id": student, "time": place / lengths[student], "state": states[place + 1, student]})

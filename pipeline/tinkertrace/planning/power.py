@@ -1,24 +1,26 @@
 """Power at several sizes of a study, and a smooth curve through them."""
 
 import math
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.optimize import minimize
 from scipy.special import expit, xlogy
 
 from tinkertrace import markov
+from tinkertrace.markov.association import is_associated
 from tinkertrace.markov.frames import Columns
 from tinkertrace.planning.assumptions import Assumptions
 from tinkertrace.planning.classes import Pilot, simulate
-from tinkertrace.workers import Progress
+from tinkertrace.workers import InProcess, Progress, Workers, wait_for
 from tinkertrace_schemas.markov import ALPHA
 
 WANTED_POWER = 0.8
 LAPTOPS = (12, 24, 48, 96, 192, 384)
 CLASSES = (6, 8, 12, 18, 28, 40)
 DRAWS = 99
+STUDIES_AT_ONCE = 8
 COLUMNS: Columns = {"task": "task", "time": "time", "strata": "class"}
 
 
@@ -39,7 +41,7 @@ class Plan:
     reason: str | None = None
 
 
-def find_power(plan: Assumptions, pilot: Pilot | None, progress: Progress) -> Plan:
+def find_power(plan: Assumptions, pilot: Pilot | None, pool: Workers | InProcess, progress: Progress) -> Plan:
     random, planned = np.random.default_rng(plan.seed), plan.classes * plan.laptops
     ladder = [classes * plan.laptops for classes in CLASSES] if plan.outcome == "class" else list(LAPTOPS)
     sizes = sorted({*ladder, planned})
@@ -47,11 +49,18 @@ def find_power(plan: Assumptions, pilot: Pilot | None, progress: Progress) -> Pl
     reason = None
     for size in sizes:
         progress("Simulating studies", len(found), len(sizes))
-        tests = [_test(plan, size, pilot, random) for _ in range(plan.replicates)]
-        if all(test.reason for test in tests):
-            reason = tests[0].reason if size == planned else reason
+        tests: list[Future[tuple[bool, str | None]]] = []
+        for _ in range(plan.replicates):
+            if len(tests) >= STUDIES_AT_ONCE:
+                wait_for([tests[-STUDIES_AT_ONCE]])
+            frame, steps = simulate(plan, size, pilot, random)
+            tests.append(pool.submit(_test, frame, steps if plan.stated else None, int(random.integers(2**31))))
+        wait_for(tests)
+        are_significant, reasons = zip(*(test.result() for test in tests), strict=True)
+        if all(reasons):
+            reason = reasons[0] if size == planned else reason
             continue
-        found[size] = float(np.mean([test.p_value is not None and test.p_value <= ALPHA for test in tests]))
+        found[size] = float(np.mean(are_significant))
         if found[size] >= 0.9 and len(found) > 1:
             break
     per_laptop = plan.class_size / plan.laptops
@@ -67,18 +76,19 @@ def find_power(plan: Assumptions, pilot: Pilot | None, progress: Progress) -> Pl
     return Plan(plan, students, power, needed, simulated, curve, reason)
 
 
-def _test(
-    plan: Assumptions, laptops: int, pilot: Pilot | None, random: np.random.Generator
-) -> markov.Association | markov.Confirmation:
-    frame, steps = simulate(plan, laptops, pilot, random)
-    seed = int(random.integers(2**31))
-    if plan.stated:
-        return markov.confirm(frame, "outcome", steps, permutations=DRAWS, seed=seed, **COLUMNS)
-    return markov.associate(frame, "outcome", permutations=DRAWS, seed=seed, **COLUMNS)
+def _test(frame: pl.DataFrame, stated: list[markov.Step] | None, seed: int) -> tuple[bool, str | None]:
+    """Whether a simulated study is significant, and any reason why it cannot be tested."""
+    if stated is None:
+        return is_associated(frame, "outcome", DRAWS, seed, **COLUMNS)
+    test = markov.confirm(frame, "outcome", stated, permutations=DRAWS, seed=seed, **COLUMNS)
+    return test.p_value is not None and test.p_value <= ALPHA, test.reason
 
 
 def _curve(simulated: pl.DataFrame, planned: int) -> pl.DataFrame:
     """Power rises from the level of the test, logistically in the log of the size. The fit pools all the sizes."""
+    # Slow to import, and the workers do without it.
+    from scipy.optimize import minimize
+
     sizes, shares = simulated.to_numpy().T
     middle = np.log(sizes).mean()
 

@@ -12,7 +12,7 @@ from tinkertrace.planning.assumptions import LIMITS, Assumptions
 from tinkertrace.planning.classes import Pilot
 from tinkertrace.planning.power import Plan, find_power
 from tinkertrace.store.store import open_store
-from tinkertrace.workers import Progress
+from tinkertrace.workers import Progress, start_workers
 
 CHART_FORMATS = (".svg", ".png", ".pdf")
 
@@ -21,10 +21,14 @@ def plan_study(
     *,
     pilot: str | PathLike[str] | None = None,
     chart: str | PathLike[str] | None = None,
+    workers: int | None = None,
     progress: Progress = lambda *_: None,
     **assumptions: Any,
 ) -> Plan:
-    """Power and the students needed. The keywords are those of `Assumptions`; a `pilot` store fills in the work."""
+    """Power and the students needed. The keywords are those of `Assumptions`; a `pilot` store fills in the work.
+
+    `workers` is as for `ingest`.
+    """
     if chart is not None and Path(chart).suffix not in CHART_FORMATS:
         raise UsageError(f"The chart's name must end in one of {', '.join(CHART_FORMATS)}.")
     seen = None
@@ -34,8 +38,8 @@ def plan_study(
         seen = Pilot.of(read_sequences(open_store(pilot).table("actions")))
         tasks, states = min(len(seen.counts), LIMITS["tasks"][1]), len(seen.counts[0])
         assumptions = {"tasks": tasks, "states": states, "actions": seen.actions, "spread": seen.spread} | assumptions
-    with threadpool_limits(1, "blas"):
-        plan = find_power(Assumptions(**assumptions), seen, progress)
+    with threadpool_limits(1, "blas"), start_workers(workers) as pool:
+        plan = find_power(Assumptions(**assumptions), seen, pool, progress)
     if chart is not None:
         from tinkertrace.report.charts import in_altair
         from tinkertrace.report.charts.power import power_chart
