@@ -12,8 +12,6 @@ from tinkertrace.store.files import inherit, lock, remove, replacing
 from tinkertrace.store.publication import DamagedError
 from tinkertrace_schemas.declare import Table
 
-_SIGNATURE_BYTES = 8
-
 
 @dataclass(frozen=True)
 class Extractions:
@@ -38,10 +36,7 @@ class Extractions:
     def load(self, fingerprint: str, table: Table) -> pl.DataFrame:
         try:
             with zipfile.ZipFile(self.folder / fingerprint) as archive:
-                if table.name not in archive.namelist():
-                    return table.empty()
-                # An Arrow file is a signature, a stream and an index. polars reads a small stream seven times faster.
-                return pl.read_ipc_stream(archive.read(table.name)[_SIGNATURE_BYTES:])
+                return pl.read_ipc(archive.read(table.name)) if table.name in archive.namelist() else table.empty()
         except zipfile.BadZipFile:
             remove(self.folder / fingerprint)
             raise DamagedError("A work file of the store was damaged and has been deleted. Run this again.") from None
