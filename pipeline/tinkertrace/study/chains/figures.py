@@ -25,7 +25,7 @@ from tinkertrace.report.charts.style import FEW_STEPS
 from tinkertrace.report.figures import Figure, stems
 from tinkertrace.study.chains.findings import strongest_first
 from tinkertrace.study.chains.methods import has_composites
-from tinkertrace.study.chains.words import comparisons, members, step_name, verdict_of
+from tinkertrace.study.chains.words import comparisons, members, step_name, task_order, verdict_of
 from tinkertrace.study.results import Results, Row
 from tinkertrace.study.wording import listed, percent, task_title
 from tinkertrace_schemas.markov import (
@@ -48,7 +48,7 @@ SHOWN_EFFECTS = 24
 
 def effect_figures(results: Results) -> list[Figure]:
     steps = strongest_first(results[VERDICT_STEPS]).head(SHOWN_EFFECTS)
-    order = {comparison["task"]: comparison["task_order"] for comparison in comparisons(results)}
+    order = task_order(results)
     if steps.is_empty():
         return []
     steps = steps.sort(pl.col("task").replace_strict(order), -pl.col("effect"))

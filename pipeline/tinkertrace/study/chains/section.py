@@ -15,12 +15,14 @@ from tinkertrace.study.chains.figures import (
 )
 from tinkertrace.study.chains.findings import notable_habits, strongest_first
 from tinkertrace.study.chains.methods import has_composites, methods
+from tinkertrace.study.chains.shown import small_groups, without_small_groups
 from tinkertrace.study.chains.words import (
     comparisons,
     effect_cells,
     effect_scale,
     members,
     step_name,
+    task_order,
     verdict_of,
 )
 from tinkertrace.study.patterns import section as patterns
@@ -38,6 +40,7 @@ from tinkertrace_schemas.markov import (
     HYPOTHESES,
     INDICATORS,
     LARGEST_RESIDUALS,
+    MIN_GROUP_SIZE,
     RESIDUALS,
     STRATA,
     TOP_RESIDUALS,
@@ -83,7 +86,9 @@ def chapter(results: Results) -> Chapter:
             f"How {words.composite} counts. Pairwise counts each of its states, and is what findings and shares rest "
             "on. Root counts only the first."
         )
-    sections = [_verdict(results), *(_task(results, comparison) for comparison in comparisons(results))]
+    small, shown = small_groups(results).drop_nulls().sort("group"), without_small_groups(results)
+    tasks = (_task(shown, own, small.filter(task=own["task"])["group"]) for own in comparisons(results))
+    sections = [_verdict(results), *tasks]
     sentences = list(methods(results))
     for part in (patterns.chapter(results), timing.chapter(results)):
         sections += part.sections
@@ -97,7 +102,7 @@ def chapter(results: Results) -> Chapter:
                 warnings[0].title.partition(" (")[0],
                 "chains/early_warning.html",
                 warnings,
-                early_warning_figures(results),
+                early_warning_figures(shown),
                 {
                     "tests": results[EARLY_WARNING].drop_nulls("auc").to_dicts(),
                     "times": results[WARNING_MINUTES].to_dicts(),
@@ -113,11 +118,12 @@ def chapter(results: Results) -> Chapter:
 
 def _verdict(results: Results) -> Section:
     test = verdict_of(results, Question.PROCESS)
-    order = {comparison["task"]: comparison["task_order"] for comparison in comparisons(results)}
+    order = task_order(results)
     tasks = sorted(results[VERDICT_TASKS].to_dicts(), key=lambda row: order[row["task"]])
     notable = results[VERDICT_STEPS].filter("notable")["task"].to_list()
     strata = results[STRATA].group_by("stratum", maintain_order=True).agg("students")
-    scores = results[GROUPS].drop_nulls("group").group_by("group").agg(least=pl.min("score"), most=pl.max("score"))
+    score = pl.when(pl.count("score") >= MIN_GROUP_SIZE).then("score")
+    scores = results[GROUPS].drop_nulls("group").group_by("group").agg(least=score.min(), most=score.max())
     content = {
         "habits": _effects(results, notable_habits(results)),
         "hypotheses": _effects(results, results[HYPOTHESES], limit=None),
@@ -152,17 +158,19 @@ def _effects(results: Results, steps: pl.DataFrame, limit: int | None = LISTED_S
     return {"rows": rows, "unlisted": steps.height - len(rows), "scale": scale, "has_groups": len(groups) > 2}
 
 
-def _task(results: Results, comparison: Row) -> Section:
+def _task(results: Results, comparison: Row, small: pl.Series) -> Section:
     task = comparison["task"]
     cells = results[RESIDUALS].filter("notable", task=task, encoding=Encoding.PAIRWISE.value)
     cells = cells.sort(pl.col("residual_diff").abs(), descending=True, maintain_order=True)
     sizes = results[GROUP_SIZES].filter(~pl.col("group").is_in(comparison["groups_left_out"]), task=task).to_dicts()
+    sizes = sizes if len(sizes) > 1 else []
     tests = results[COMPARISONS].filter(task=task).drop_nulls("g").sort("encoding")
     content = {
         "task": task,
         "steps": _effects(results, strongest_first(results[VERDICT_STEPS].filter(task=task))),
         "compared": listed(members(results, size["group"]) for size in sizes) if sizes else None,
         "sizes": sizes,
+        "small": listed(members(results, group) for group in small) if len(small) else None,
         "shown_pairs": SHOWN_PAIRS,
         "cells": _with_intervals(results, cells.head(LISTED_STEPS)).to_dicts(),
         "unlisted_cells": max(0, cells.height - LISTED_STEPS),
@@ -200,7 +208,8 @@ def _assigned(results: Results, task: str) -> Row:
     counts = {(own, to): count for own, to, count in students.group_by("group", "assigned").len().rows()}
     compared = results[GROUP_SIZES].filter(task=task)["group"].to_list()
     groups = dict.fromkeys([*compared, *students["group"].unique().sort(nulls_last=True)])
-    chains = [name for name in (*compared, None) if name in {*students["assigned"], *students["runner_up"]}]
+    used = pl.concat([students["assigned"], students["runner_up"]]).unique().sort(nulls_last=True).to_list()
+    chains = [name for name in dict.fromkeys([*compared, *used]) if name in used]
     present = set(students["group"])
     rows = [(own or "no group", [counts.get((own, to), 0) for to in chains]) for own in groups if own in present]
     return {"chains": [f"Most like {name}" if name else "Tied" for name in chains], "rows": rows}
@@ -217,6 +226,8 @@ def _with_intervals(results: Results, cells: pl.DataFrame) -> pl.DataFrame:
 
 def _activity(results: Results, task: str, groups: list[str]) -> list[Row]:
     """A row per measure: its title, each group's value, and the test."""
+    if not groups:
+        return []
     titles = {name: f"{title}, median" for name, title in _COUNTS.items()}
     titles |= {name: f"{title}, mean per 100 actions" for name, title in _RATES.items()}
     is_entropy = "entropy" in results[INDICATORS].filter(task=task)["spread_kind"]

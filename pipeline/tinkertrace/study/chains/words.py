@@ -15,6 +15,10 @@ def comparisons(results: Results) -> list[Row]:
     return results[COMPARISONS].filter(encoding=Encoding.PAIRWISE.value).sort("task_order").to_dicts()
 
 
+def task_order(results: Results) -> dict[str, int]:
+    return {comparison["task"]: comparison["task_order"] for comparison in comparisons(results)}
+
+
 def members(results: Results, group: str) -> str:
     return scorers(results.study, group) if results[GROUPS]["is_by_score"].any() else f'group "{group}"'
 

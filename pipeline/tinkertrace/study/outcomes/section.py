@@ -12,6 +12,7 @@ from tinkertrace.report.figures import Figure
 from tinkertrace.study.outcomes.findings import level_name, measure_name
 from tinkertrace.study.results import Results, Row
 from tinkertrace.study.wording import OUTCOME_NAMES, adjusted_for, capitalized, counted
+from tinkertrace_schemas.markov import MIN_GROUP_SIZE
 from tinkertrace_schemas.outcomes import LESSON_CHANGES, MOST_GROUPS, OUTCOME_GAINS, OUTCOME_GROUPS, OUTCOME_TESTS
 
 _TERMS = {
@@ -23,16 +24,22 @@ _TERMS = {
 def chapter(results: Results) -> Chapter:
     test = next(results[OUTCOME_TESTS].iter_rows(named=True), {})
     gains, lessons = results[OUTCOME_GAINS].to_dicts(), results[LESSON_CHANGES].to_dicts()
+    shown = [row for row in gains if not row["group"] or row["students"] >= MIN_GROUP_SIZE]
     content = {
         "outcome": OUTCOME_NAMES[test.get("outcome", "score")],
-        "groups": results[OUTCOME_GROUPS].filter(pl.len() <= MOST_GROUPS).to_dicts(),
-        "gains": [row | {"name": row["group"] or "Everybody", "p": row["p_value"]} for row in gains],
+        "groups": _groups(results).filter(pl.len() <= MOST_GROUPS).to_dicts(),
+        "gains": [row | {"name": row["group"] or "Everybody", "p": row["p_value"]} for row in shown],
         "lessons": [_lesson(row) for row in lessons],
     }
     found = results.on("condition", "gain", "lessons", "lessons_work")
     lead = "Did the groups learn different amounts, and what changed over time?"
     section = Section("outcomes", "Outcomes", "outcomes/section.html", found, _figures(results, test), content, lead)
     return Chapter([section], list(_methods(results, test, gains, lessons)), _TERMS if test or gains or lessons else {})
+
+
+def _groups(results: Results) -> pl.DataFrame:
+    """The mean and SD of one or two would give their scores away."""
+    return results[OUTCOME_GROUPS].with_columns(pl.when(pl.col("students") >= MIN_GROUP_SIZE).then(pl.col(pl.Float64)))
 
 
 def _lesson(row: Row) -> Row:
@@ -43,7 +50,7 @@ def _lesson(row: Row) -> Row:
 
 
 def _figures(results: Results, test: Row) -> list[Figure]:
-    if (tested := results[OUTCOME_GROUPS].drop_nulls("adjusted_mean")).is_empty():
+    if (tested := _groups(results).drop_nulls("adjusted_mean")).is_empty():
         return []
     means = tested.select("adjusted_mean", adjusted_low="lower", adjusted_high="upper", scored="students", name="group")
     chart = partial(

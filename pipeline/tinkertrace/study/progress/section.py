@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from tinkertrace.report.chapter import Card, Chapter, Section
+from tinkertrace.study.progress.curves import EVERYBODY
 from tinkertrace.study.progress.figures import curve_figures
 from tinkertrace.study.progress.findings import minutes
 from tinkertrace.study.results import Results, Row
 from tinkertrace.study.wording import number, task_title
 from tinkertrace_schemas.columns import RECORDING
+from tinkertrace_schemas.markov import MIN_GROUP_SIZE
 from tinkertrace_schemas.progress import PROGRESS_CURVES, PROGRESS_TASKS
 
 _LISTED_DIFFERENCES = 3
@@ -33,7 +35,9 @@ def chapter(results: Results) -> Chapter:
     )
     content = {"tasks": _by_task(tasks), "has_solutions": has_solutions, "rule": rule}
     order = tasks["task"].unique(maintain_order=True).to_list()
-    figures = curve_figures(results[PROGRESS_CURVES], order)
+    # The curve of a group of one or two would be that of children whom a reader could name.
+    is_shown = (pl.col("recordings") >= MIN_GROUP_SIZE) | (pl.col("group") == EVERYBODY)
+    figures = curve_figures(results[PROGRESS_CURVES].filter(is_shown), order)
     lead = "How far did the programs get?"
     section = Section("progress", "Progress", "progress/section.html", results.on("progress"), figures, content, lead)
     if not has_solutions:
