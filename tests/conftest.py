@@ -11,7 +11,7 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from tinkertrace.garbage import collect_garbage_seldom
-from tinkertrace.workers import ONE_THREAD
+from tinkertrace.workers import ONE_THREAD, InProcess, Workers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -79,7 +79,11 @@ def command():
     from tinkertrace.cli import app
 
     def run(*arguments):
-        result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+        with pytest.MonkeyPatch.context() as patch:
+            # Their worker would import Great Expectations anew.
+            if arguments[0] in ("markov", "cluster"):
+                patch.setattr(Workers, "submit", InProcess.submit)
+            result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
         assert result.exit_code == 0, result.output
         return result.stdout
 

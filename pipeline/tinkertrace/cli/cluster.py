@@ -50,7 +50,9 @@ def cluster(
     )
     columns = named_columns(column)
     with progress_bars() as progress:
-        done = cluster_table(table, out, scores=scores, columns=columns, format=format, progress=progress, **options)
+        done = cluster_table(
+            table, out, scores=scores, columns=columns, format=format, workers=1, progress=progress, **options
+        )
     show_table_results(done)
 
 

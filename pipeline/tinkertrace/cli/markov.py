@@ -96,7 +96,7 @@ def markov(
     with progress_bars() as progress:
         done = analyze_table(
             table, out, columns=columns, scores=scores, separator=separator, ties=cast("Ties", ties), format=format,
-            time_unit=time_unit, progress=progress, **options,
+            time_unit=time_unit, workers=1, progress=progress, **options,
         )  # fmt: skip
     show_table_results(done)
 

@@ -16,11 +16,12 @@ from tinkertrace.store.store import Store
 from tinkertrace.study.fitting import analyze_study
 from tinkertrace.study.results import Results
 from tinkertrace.study.study import Study
-from tinkertrace.workers import Progress
+from tinkertrace.workers import Progress, start_workers, wait_for
 from tinkertrace_schemas.catalogue import FINDINGS_FAMILY, MODEL_FAMILIES
 from tinkertrace_schemas.clustering import CLUSTER_MODEL
 from tinkertrace_schemas.declare import Table
 from tinkertrace_schemas.markov import SAVED_CHAINS
+from tinkertrace_schemas.validations import VALIDATIONS
 
 FORMATS = ("parquet", "csv")
 REPORT_FILE = "report.html"
@@ -57,14 +58,21 @@ class ResultsFolder:
             raise UsageError(f"{self.path.name} is a store, whose report would be replaced. Choose another --out.")
         self.check([*MODEL_FAMILIES[family], *MODEL_FAMILIES[FINDINGS_FAMILY]], inputs)
 
-    def analyze(self, table: LoneTable, study: Study, family: str, options: Struct, progress: Progress) -> TableResults:
+    def analyze(
+        self, table: LoneTable, study: Study, family: str, options: Struct, workers: int, progress: Progress
+    ) -> TableResults:
         """Fit one analysis as `analyze` does, and write its tables, the cohort, the findings and the report."""
         # Imported here, since `classify` has no use for the chart libraries.
         from tinkertrace.report.page import render_page
 
         progress("Fitting models", 0, 1)
-        fitted = analyze_study(study, options, families=[family])
-        results = Results(fitted.study, {**table.tables, **fitted.tables}.get, fitted.provenance, fitted.unavailable)
+        # Great Expectations takes as long to import as the models take to fit.
+        with start_workers(workers) as pool:
+            validating = pool.submit(table.validation.results)
+            fitted = analyze_study(study, options, families=[family])
+            wait_for([validating])
+        tables = {**table.tables, VALIDATIONS: validating.result(), **fitted.tables}
+        results = Results(fitted.study, tables.get, fitted.provenance, fitted.unavailable)
         texts = {REPORT_FILE: render_page([results])}
         for kind in MODEL_FILES.keys() & fitted.tables.keys():
             # The old model goes first, so that it is never found beside new tables.

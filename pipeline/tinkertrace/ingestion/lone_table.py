@@ -10,7 +10,8 @@ import polars as pl
 
 from tinkertrace.errors import TinkertraceError, UsageError
 from tinkertrace.ingestion.outcome import describe_problems
-from tinkertrace.ingestion.unstored import validated
+from tinkertrace.ingestion.unstored import gathered, validation_of
+from tinkertrace.quality.validation import Validation
 from tinkertrace.settings_file import convert_settings
 from tinkertrace.sources.accounting import problem_lines
 from tinkertrace.sources.logs.assemble import assemble
@@ -41,6 +42,8 @@ class LoneTable:
 
     Of the actions it holds what the analyses read, `coded`.
     """
+    validation: Validation
+    """Get its `results` before anything is shown or written."""
     notes: list[str]
     """How the scores were read, and what may spoil an analysis."""
     names_workshops: bool
@@ -102,8 +105,9 @@ def read_lone_table(
         rows = _by_workshop(table, rows, origins) if origins.height else rows
         return coded(rows.select(EVENTS.columns)) if table == ACTIONS else rows
 
-    tables = validated(log, {**assembled.tables, ACTIONS: assembled.actions()}, kept)
-    return LoneTable(tables, notes, names_workshops=origins.height > 0)
+    validation = validation_of(log)
+    tables = gathered({**assembled.tables, ACTIONS: assembled.actions()}, validation, kept)
+    return LoneTable(tables, validation, notes, names_workshops=origins.height > 0)
 
 
 def _settings(named: Named, others: Mapping[str, Any], *, has_scores: bool) -> LogSettings:

@@ -31,17 +31,22 @@ def read_workshop(workshop: Workshop, workers: int | None, progress: Progress) -
     def of_students(table: Table) -> Iterator[pl.DataFrame]:
         return (tables.get(table, table.empty()) for tables in extracted)
 
-    return validated(workshop, source_of(workshop).assemble(workshop, of_students, Terms()))
+    validation = validation_of(workshop)
+    tables = gathered(source_of(workshop).assemble(workshop, of_students, Terms()), validation)
+    return {**tables, VALIDATIONS: validation.results()}
 
 
-def validated(workshop: Workshop, assembly: Assembly, kept: Kept = lambda _, rows: rows) -> Tables:
-    """`kept` gives what is held of each chunk, once that has been checked."""
-    validation = Validation(workshop.name, source_of(workshop).rules)
+def validation_of(workshop: Workshop) -> Validation:
+    return Validation(workshop.name, source_of(workshop).rules)
+
+
+def gathered(assembly: Assembly, validation: Validation, kept: Kept = lambda _, rows: rows) -> Tables:
+    """What is `kept` of each chunk. The tables have passed only once the validation has given its `results`."""
     tables = {}
     for table, rows in assembly.items():
         checked = validation.checked(table, [rows] if isinstance(rows, pl.DataFrame) else rows)
         tables[table] = pl.concat(kept(table, chunk) for chunk in chain([table.empty()], checked))
-    return {**tables, VALIDATIONS: kept(VALIDATIONS, validation.results())}
+    return tables
 
 
 def _extract(workshop: Workshop, student: str) -> Tables:

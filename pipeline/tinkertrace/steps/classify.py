@@ -120,6 +120,7 @@ def classify_source(
         else:
             is_timed = bool(models.chains and models.chains.horizons)
             lone = read_sequence_table(source, named, is_timed=is_timed, ties=ties or "refuse", **settings)
+        lone.validation.results()
         frames = _of_studies(models, [make_study(DEFAULT_STUDY, lone.tables)], is_finished)
         frames = list(map(lone.as_given, _TABLES, frames))
     if students:

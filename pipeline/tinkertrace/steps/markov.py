@@ -30,16 +30,20 @@ def analyze_table(
     ties: Ties = "refuse",
     time_unit: str | None = None,
     format: str = "parquet",
+    workers: int = 0,
     progress: Progress = lambda *_: None,
     **options: Any,
 ) -> TableResults:
-    """Write every `markov_*` table, the findings and the report into `out`. `options` are those of `ChainOptions`."""
+    """Write every `markov_*` table, the findings and the report into `out`. `options` are those of `ChainOptions`.
+
+    With `workers=1`, another process validates the table meanwhile. That pays the first time in a process.
+    """
     named, folder = as_named(columns, SYNONYMS), ResultsFolder(Path(out), format)
     chosen = _grouped_as_named(options, named)
     folder.check_for("markov", [path, scores])
     table = read_sequence_table(path, named, scores, separator=separator, ties=ties, time_unit=time_unit)
     refuse_past_limits(study := make_study(DEFAULT_STUDY, table.tables), chosen)
-    return folder.analyze(table, study, "markov", chosen, progress)
+    return folder.analyze(table, study, "markov", chosen, workers, progress)
 
 
 def read_sequence_table(
