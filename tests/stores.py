@@ -29,7 +29,7 @@ def everything_in(store):
             parts += [pl.read_parquet(content).write_json(), str(pl.read_parquet_metadata(path))]
         elif zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                parts += [pl.read_ipc(archive.read(name)).write_json() for name in archive.namelist()]
+                parts += [pl.read_ipc_stream(archive.read(name)).write_json() for name in archive.namelist()]
         else:
             parts.append(content.decode())
     return "\n".join(parts)

@@ -15,7 +15,7 @@ from tinkertrace_schemas.declare import Table
 
 @dataclass(frozen=True)
 class Extractions:
-    """One workshop's extractions: a zip of Arrow files for each student, named by the fingerprint of its input."""
+    """One workshop's extractions: a zip of Arrow streams for each student, named by the fingerprint of its input."""
 
     folder: Path
 
@@ -31,12 +31,13 @@ class Extractions:
             zipfile.ZipFile(temporary, "w") as archive,
         ):
             for table, frame in tables.items():
-                archive.writestr(table.name, frame.write_ipc(None, compression="zstd").getvalue())
+                archive.writestr(table.name, frame.write_ipc_stream(None, compression="zstd").getvalue())
 
     def load(self, fingerprint: str, table: Table) -> pl.DataFrame:
         try:
             with zipfile.ZipFile(self.folder / fingerprint) as archive:
-                return pl.read_ipc(archive.read(table.name)) if table.name in archive.namelist() else table.empty()
+                is_held = table.name in archive.namelist()
+                return pl.read_ipc_stream(archive.read(table.name)) if is_held else table.empty()
         except zipfile.BadZipFile:
             remove(self.folder / fingerprint)
             raise DamagedError("A work file of the store was damaged and has been deleted. Run this again.") from None

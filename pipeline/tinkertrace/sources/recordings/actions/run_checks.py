@@ -165,7 +165,8 @@ def _best_mapping(
 def _pointer_during(events: pl.DataFrame, judgements: Sequence[Judgement]) -> Points:
     times = pl.col("timestamp").dt.epoch("us").is_between(judgements[0].click.down_us, judgements[-1].click.up_us)
     placed = events.filter(times).select("x", "y").drop_nulls()
-    return (placed["x"].to_numpy() + 1j * placed["y"].to_numpy())[:: len(placed) // 5000 + 1]
+    pointer: Points = placed["x"].to_numpy() + 1j * placed["y"].to_numpy()
+    return pointer[:: len(placed) // 5000 + 1]
 
 
 def _as_settings(mapping: PixelMapping) -> str:
