@@ -108,6 +108,7 @@ def test_a_fault_in_a_later_chunk_is_found_and_placed():
         ({"share": -0.5}, "range"),
         ({"share": float("nan")}, "range"),
         ({"kind": "c"}, "declared values"),
+        ({"kind": "True"}, "declared values"),
         ({"note": None}, "never null"),
         ({"seq": 17}, "no two rows"),
     ],

@@ -43,7 +43,7 @@ class Validation:
         # Great Expectations takes seconds and 150 MB to import, which a large log needs while it is read.
         from tinkertrace.quality.suites import find_unexpected
 
-        if self.cells and (unexpected := sorted(find_unexpected(self.cells), key=self.cells.index)):
+        if self.cells and (unexpected := find_unexpected(self.cells)):
             places: dict[str, str] = {}
             for cell in unexpected:
                 if cell.table == unexpected[0].table:
