@@ -21,9 +21,9 @@ from tinkertrace.clustering.features import (
     measure,
     scale,
 )
-from tinkertrace.clustering.kmeans import together
 from tinkertrace.clustering.partition import find_partition
 from tinkertrace.clustering.prediction import predict_outcomes
+from tinkertrace.clustering.together import together
 from tinkertrace_schemas.markov import ALPHA, SIDE_ALPHA
 
 LOGS = Path(__file__).resolve().parents[3] / "shared" / "logs"
