@@ -6,8 +6,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from tests.clustering.planted import events_of, plant, ranked_sets
 from tinkertrace.clustering import BehaviourOptions, Model, classify, discover
-from tinkertrace.clustering.kmeans import together
 from tinkertrace.clustering.partition import find_partition
+from tinkertrace.clustering.together import together
 from tinkertrace.errors import UsageError
 from tinkertrace.study.behaviours.answers import on_prediction
 from tinkertrace_schemas.clustering import CLUSTERING_TABLES

@@ -19,9 +19,10 @@ from tinkertrace.clustering.events import index_events
 from tinkertrace.clustering.features import FeatureSet, common_kinds, informative, measure, scale
 from tinkertrace.clustering.hotspot import Parameters, hotspot
 from tinkertrace.clustering.indices import Geometry
-from tinkertrace.clustering.kmeans import QUICK, THOROUGH, Problem, extend, genetic_kmeans, together
+from tinkertrace.clustering.kmeans import QUICK, THOROUGH, Problem, extend, genetic_kmeans
 from tinkertrace.clustering.rules import GRID, Learner
 from tinkertrace.clustering.stability import adjusted_rand
+from tinkertrace.clustering.together import together
 from tinkertrace.null import Null
 
 

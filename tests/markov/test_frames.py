@@ -3,6 +3,7 @@ from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from itertools import pairwise, product
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from tests.markov.simulated import frame_of
 from tinkertrace import markov
 from tinkertrace.errors import UsageError
+from tinkertrace.markov.frames import _sorted
 
 
 def counts(frame, **options):
@@ -133,3 +135,8 @@ def test_no_transitions_give_reasons(frame):
         _ = markov.fit(frame).stationary
     with pytest.raises(UsageError, match="nothing to cluster"):
         markov.mixture(frame, k=2)
+
+
+def test_keys_too_large_to_carry_their_row_are_sorted_alike():
+    keys = np.random.default_rng(0).integers(50, size=300)
+    assert _sorted(keys)[0].tolist() == _sorted(keys << 56)[0].tolist() == np.argsort(keys, kind="stable").tolist()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -131,6 +132,7 @@ def _unknown_values(model: Model, events: Events) -> dict[int, str]:
 def _apply(model: Model, classifier: Classifier, values: Floats) -> list[dict[str, Any]]:
     met = [np.reshape([rule.is_met(values) for rule in rules], (-1, len(values))) for rules in classifier.rules]
     shares = np.array([own.sum(axis=0) / max(len(own), 1) for own in met])
+    texts = [[rule.text for rule in rules] for rules in classifier.rules]
     found: list[dict[str, Any]] = []
     for student, cluster in enumerate(vote(shares).tolist()):
         share, reason = shares[cluster, student], None
@@ -140,7 +142,6 @@ def _apply(model: Model, classifier: Classifier, values: Floats) -> list[dict[st
             reason = "They meet the rules of several clusters equally, so the largest of those is named."
         elif not classifier.beats_baseline:
             reason = "The rules for this point in time did not beat the majority baseline."
-        rules = zip(classifier.rules[cluster], met[cluster][:, student], strict=True)
         found.append(
             {
                 "cluster": cluster + 1,
@@ -148,7 +149,7 @@ def _apply(model: Model, classifier: Classifier, values: Floats) -> list[dict[st
                 "reason": reason,
                 "share": float(share),
                 "accuracy": classifier.accuracy,
-                "rules": [rule.text for rule, is_met in rules if is_met],
+                "rules": list(compress(texts[cluster], met[cluster][:, student])),
             }
         )
     return found

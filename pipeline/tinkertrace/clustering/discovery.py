@@ -14,7 +14,6 @@ from tinkertrace.clustering.cross_validation import accuracy_of
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.feature_search import Candidate, cluster, rank, with_length, with_outcomes, with_phases
 from tinkertrace.clustering.features import FeatureSet, Representation, all_feature_sets, common_kinds, scale
-from tinkertrace.clustering.kmeans import Solving, together
 from tinkertrace.clustering.like_for_like import directions
 from tinkertrace.clustering.model import Model, build_model
 from tinkertrace.clustering.options import BehaviourOptions
@@ -24,7 +23,9 @@ from tinkertrace.clustering.phrases import Phrasing, Wording
 from tinkertrace.clustering.prediction import predict_outcomes
 from tinkertrace.clustering.selection import KEPT_SETS, Kept, choose, validate
 from tinkertrace.clustering.stability import resample
+from tinkertrace.clustering.together import Solving, together
 from tinkertrace.errors import UsageError
+from tinkertrace.garbage import release_memory
 from tinkertrace_schemas import clustering as schemas
 from tinkertrace_schemas.columns import RECORDING
 from tinkertrace_schemas.declare import Table
@@ -112,6 +113,7 @@ def explain_clusters(search: Search, phrasing: Phrasing, is_named: bool) -> Beha
     wording = Wording(best.feature_set, representation.kinds, phrasing)
     slices = [*chosen.training.by_minutes(), chosen.whole]
     by_minutes = accuracy_of([each.validation for each in slices], chosen.training.events.units)
+    release_memory()
     links = directions(events, outcomes, representation) if outcomes and is_named else None
     model = build_model(best, slices, by_minutes, wording, options, links)
     resampled = (
@@ -119,6 +121,7 @@ def explain_clusters(search: Search, phrasing: Phrasing, is_named: bool) -> Beha
     )
     stable = dict(zip((each.feature_set for each in search.ranked), together(resampled, events.size), strict=True))
 
+    release_memory()
     features = representation.whole(events)
     points = scale(features, best.columns)
     placed = search.everyone.join(

@@ -10,13 +10,13 @@ from tinkertrace.ancova import Ancova
 from tinkertrace.clustering.arrays import Floats, Integers, one_hot
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.features import Features, FeatureSet, Representation, informative, scale
-from tinkertrace.clustering.kmeans import Solving
 from tinkertrace.clustering.length import unexplained_by_behaviour
 from tinkertrace.clustering.like_for_like import like_for_like
 from tinkertrace.clustering.options import BehaviourOptions
 from tinkertrace.clustering.outcomes import Outcomes, ancova_p_values
 from tinkertrace.clustering.partition import Partition, find_partition
 from tinkertrace.clustering.structure import Structure, judge_structure
+from tinkertrace.clustering.together import Solving
 from tinkertrace_schemas.markov import ALPHA, SIDE_ALPHA
 
 # The share of the variance in log length from which cuts through a continuum, and distinct groups, are put down to it.

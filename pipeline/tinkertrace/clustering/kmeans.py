@@ -6,12 +6,10 @@ would cost more than the arithmetic. So problems of one shape evolve in step, ea
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, product
-from typing import Any, TypeVar
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +22,9 @@ RESTARTS = 10
 TRIAL_STEPS = 5
 MOST_STEPS = 300
 
-# The students of all problems that are held at once.
-STUDENTS_AT_ONCE = 3200
 
 # Problems x partitions x points. Bytes compare and copy fastest.
 Population = NDArray[np.int8]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -61,28 +56,6 @@ class Problem:
 
 # For each k, the best labels found and their inertia.
 Solution = tuple[Integers, Floats]
-# Work that yields each problem as it comes up, and is sent its solution.
-Solving = Generator[Problem, Solution, T]
-
-
-def together(works: Iterable[Solving[T]], students: int) -> Iterator[T]:
-    """The result of each work. Several advance at once, so that their problems can be solved in step."""
-    works = iter(works)
-    while chunk := list(islice(works, max(STUDENTS_AT_ONCE // students, 1))):
-        results: dict[int, T] = {}
-        answers: dict[int, Any] = dict.fromkeys(range(len(chunk)))
-        while answers:
-            alike: dict[object, dict[int, Problem]] = defaultdict(dict)
-            for place, answer in answers.items():
-                try:
-                    problem = chunk[place].send(answer)
-                    alike[len(problem.gram), problem.ks, problem.effort][place] = problem
-                except StopIteration as done:
-                    results[place] = done.value
-            answers = {}
-            for problems in alike.values():
-                answers.update(zip(problems, genetic_kmeans(list(problems.values())), strict=True))
-        yield from (results[place] for place in range(len(chunk)))
 
 
 def genetic_kmeans(problems: Sequence[Problem]) -> list[Solution]:

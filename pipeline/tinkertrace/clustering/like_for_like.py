@@ -97,7 +97,8 @@ def _bandings(events: Events) -> Iterator[Bands]:
             # A band begins above the place that has so many events before it.
             borders = np.sort(place)[-(-np.arange(1, BANDS) * len(own) // BANDS) - 1]
             band[own] += np.searchsorted(borders, place)
-        yield Bands(band, csr_array((1 / np.bincount(band)[band], (events.student, band))))
+        sizes = np.bincount(band)
+        yield Bands(band, csr_array((1 / sizes[band], (events.student, band)), (events.size, len(sizes))))
 
 
 def _lesson_starts(events: Events) -> Floats:

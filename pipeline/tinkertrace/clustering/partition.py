@@ -6,9 +6,10 @@ import numpy as np
 
 from tinkertrace.clustering.arrays import OUTLIER, Floats, Integers, one_hot, sample_of
 from tinkertrace.clustering.indices import Geometry, Indices, lowest_suggested
-from tinkertrace.clustering.kmeans import QUICK, THOROUGH, Effort, Problem, Solving, extend
+from tinkertrace.clustering.kmeans import QUICK, THOROUGH, Effort, Problem, extend
 from tinkertrace.clustering.options import BehaviourOptions
 from tinkertrace.clustering.structure import is_beyond_doubt
+from tinkertrace.clustering.together import Solving
 
 SMALLEST_CLUSTER = 4
 MOST_OUTLIERS = 0.2

@@ -17,10 +17,10 @@ from tinkertrace.clustering.cross_validation import FOLDS, PERCENTS, can_fold, d
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.feature_search import cluster, rank, with_length, with_outcomes
 from tinkertrace.clustering.features import FeatureSet, Representation
-from tinkertrace.clustering.kmeans import together
 from tinkertrace.clustering.options import BehaviourOptions
 from tinkertrace.clustering.outcomes import Outcomes
 from tinkertrace.clustering.rules import GRID, Learner
+from tinkertrace.clustering.together import together
 from tinkertrace.holm import holm
 
 FEWEST_PREDICTED = 2 * FOLDS

@@ -7,8 +7,9 @@ import numpy as np
 from tinkertrace.clustering.arrays import OUTLIER, Floats, one_hot, sample_of
 from tinkertrace.clustering.events import Events
 from tinkertrace.clustering.features import Representation, informative, scale
-from tinkertrace.clustering.kmeans import QUICK, Problem, Solving
+from tinkertrace.clustering.kmeans import QUICK, Problem
 from tinkertrace.clustering.partition import Partition
+from tinkertrace.clustering.together import Solving
 
 RESAMPLES = 20
 RESAMPLED_SHARE = 0.8

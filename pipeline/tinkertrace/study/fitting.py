@@ -9,6 +9,7 @@ import polars as pl
 from msgspec import Struct
 from threadpoolctl import threadpool_limits
 
+from tinkertrace.garbage import release_memory
 from tinkertrace.store.publication import Provenance
 from tinkertrace.study.analyses import Analysis
 from tinkertrace.study.results import Results
@@ -37,6 +38,7 @@ def fit_analysis(analysis: Analysis, study: Study, options: Struct) -> dict[Tabl
     __import__(analysis.module("fit"))
     with threadpool_limits(1):
         tables = analysis.fit(study, options)
+    release_memory()
     return {table: checked(table, tables[table]) for table in analysis.tables}
 
 
