@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import re
 import sys
 import zipfile
@@ -92,8 +93,9 @@ def test_a_workbook_reads_back_whatever_its_cells_hold(tmp_path, monkeypatch):
     assert sheet.find("{*}dimension").get("ref") == f"A1:F{frame.height + 1}"
 
 
-def test_a_list_is_written_as_json():
-    lists = [AWKWARD, [], [None], None]
+@pytest.mark.parametrize("items", [AWKWARD, [0.5, -math.inf, math.inf, math.nan, None]])
+def test_a_list_is_written_as_json(items):
+    lists = [items, [], [None], None]
     written = [None if items is None else json.dumps(items, ensure_ascii=False) for items in lists]
     assert flat(pl.DataFrame({"items": lists}))["items"].to_list() == written
 
