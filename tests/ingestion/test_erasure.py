@@ -253,6 +253,15 @@ def test_a_damaged_table_delays_a_forget_only_until_the_next_run(tmp_path, out):
 
 
 @slow
+def test_ingesting_again_mends_a_workshop_that_lost_its_list_of_recordings(tmp_path, out):
+    log = write_log(tmp_path / "events.csv", {"s1": events("s1")})
+    once(log, out)
+    (out / "recordings/events.parquet").unlink()
+    once(log, out)
+    assert stored(out) == ["events/s1"]
+
+
+@slow
 def test_a_teams_recording_goes_without_its_members_other_lessons(lessons, out):
     forgotten = forget(out, workshop="two", student="b")
     assert (list(forgotten.recordings), forgotten.partners) == ([("two", "b")], ["leo", "mia"])

@@ -66,7 +66,8 @@ def refuse_loss(stored: Generation, before: Receipt, staged: Generation, now: Re
 def _lost_work(stored: Generation, staged: Generation, names: Mapping[str, str], is_set_alike: bool) -> Iterator[str]:
     """A student, much of one of their streams, or the events of a whole file."""
     is_log, key = stored.about("source") == SourceName.LOG, ["student", "what"]
-    amounts = _amounts(stored).with_columns(now_called=pl.col("student").replace_strict(names, default=None))
+    now_called = pl.col("student").replace_strict(names, default=None, return_dtype=pl.String)
+    amounts = _amounts(stored).with_columns(now_called=now_called)
     for student in amounts.filter(pl.col("now_called").is_null())["student"].unique(maintain_order=True):
         yield f"the student {student}, who is not in the log now" if is_log else f"the folder {student}, which is gone"
     amounts = amounts.drop_nulls("now_called").join(
