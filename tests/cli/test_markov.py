@@ -86,9 +86,9 @@ def test_times_that_are_plain_numbers_have_the_unit_that_is_given(run):
     assert (times[1] - times[0]).total_seconds() == 4
 
 
-def test_times_in_a_doubtful_unit_give_the_order_and_no_seconds(run):
-    read = run("student,timestamp,state s,4400,c s,0,a s,400,b")
-    assert steps(read) == {"ab": 1, "bc": 1}
+def test_times_in_a_doubtful_unit_give_the_order_and_no_seconds_in_any_workshop(run):
+    read = run("workshop,student,timestamp,state v,s,4400,c v,s,0,a v,s,400,b w,t,0,a w,t,200,b")
+    assert steps(read) == {"ab": 2, "bc": 1}
     assert read("step_times").is_empty()
     assert "only for the order" in " ".join(run.done.notes)
 

@@ -128,6 +128,10 @@ def _by_workshop(table: Table, rows: pl.DataFrame, origins: pl.DataFrame) -> pl.
     if table == WORKSHOPS:
         return table.conform(workshops.join(rows.drop("workshop"), how="cross"))
     rows = rows.with_columns(workshop=pl.lit(workshops.item(0, 0)))
+    if table == PROBLEMS:
+        # A study reads from this problem whether a workshop's times are seconds, and it holds for all of them.
+        doubts = workshops.slice(1).join(rows.filter(code=Code.TIME_UNIT).drop("workshop"), how="cross")
+        rows = pl.concat([rows, table.conform(doubts)])
     if "student" not in rows.columns:
         return rows
     places = {column: dict(origins["student", column].rows()) for column in ("workshop", "id")}
