@@ -4,7 +4,7 @@ Cross-validation needs thousands of small trees, so many grow in step: one for e
 and class. Arrays have those three axes first.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -85,11 +85,11 @@ def hotspot(
             chosen[found[is_new], *(axis[is_new] for axis in trees)] = test[is_new]
             found += is_new
 
-    def grow(parent: Node) -> Iterator[Node]:
-        for test in children(parent):
+    # A loop, since a closure that calls itself would keep these arrays alive until the next garbage collection.
+    nodes, pending = [], [Node(in_class > 0, np.empty((*shape, 0), np.int64), np.ones((*shape, size), bool))]
+    while pending:
+        nodes.append(parent := pending.pop())
+        for test in children(parent)[::-1]:
             passed = parent.passed & passes[np.arange(sets)[:, None, None], test] & (test >= 0)[..., None]
-            node = Node(test >= 0, np.concatenate([parent.tests, test[..., None]], axis=-1), passed)
-            yield node
-            yield from grow(node)
-
-    return list(grow(Node(in_class > 0, np.empty((*shape, 0), np.int64), np.ones((*shape, size), bool))))
+            pending.append(Node(test >= 0, np.concatenate([parent.tests, test[..., None]], axis=-1), passed))
+    return nodes[1:]

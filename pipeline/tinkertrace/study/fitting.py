@@ -36,6 +36,7 @@ def fit_analysis(analysis: Analysis, study: Study, options: Struct) -> dict[Tabl
     # Sums split over threads round differently, and the same seed must give the same tables everywhere.
     # The limit binds only libraries that are loaded.
     __import__(analysis.module("fit"))
+    release_memory()
     with threadpool_limits(1):
         tables = analysis.fit(study, options)
     release_memory()

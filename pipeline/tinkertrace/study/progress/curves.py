@@ -4,6 +4,7 @@ import polars as pl
 
 from tinkertrace.study.progress.stays import TASK
 from tinkertrace.study.study import Study
+from tinkertrace.tables.coding import coded
 from tinkertrace_schemas.columns import RECORDING
 
 MOST_GROUPS = 7
@@ -12,14 +13,17 @@ _MOMENTS = 40
 
 
 def find_curves(study: Study, tasks: pl.DataFrame, progress: pl.DataFrame) -> pl.DataFrame:
-    """`progress` has each edit's `seconds` in the task."""
-    members = tasks.drop_nulls("is_solved").join(_groups(study), on=RECORDING)
+    """`progress` is `coded`, and has each edit's `seconds` in the task."""
+    members = coded(tasks.drop_nulls("is_solved").join(_groups(study), on=RECORDING).select(*TASK, "group", "seconds"))
+    members = members.with_row_index("member")
     moments = pl.DataFrame({"share": [step / _MOMENTS for step in range(_MOMENTS + 1)]})
-    grid = members.select(*TASK, "group", longest=pl.max("seconds").over("task")).join(moments, how="cross")
-    grid = grid.select(*TASK, "group", seconds=(pl.col("longest") * pl.col("share")).ceil()).unique()
-    best = progress.select(*TASK, "seconds", best=pl.col("similarity").cum_max().over(TASK))
+    grid = members.select("member", "task", "group", longest=pl.max("seconds").over("task")).join(moments, how="cross")
+    grid = grid.select("member", "task", "group", seconds=(pl.col("longest") * pl.col("share")).ceil()).unique()
+    best = progress.join(members.select(*TASK, "member"), on=TASK, maintain_order="left").select(
+        "member", "seconds", best=pl.col("similarity").cum_max().over("member")
+    )
     reached = grid.sort("seconds").join_asof(
-        best.sort("seconds", maintain_order=True), on="seconds", by=TASK, check_sortedness=False
+        best.sort("seconds", maintain_order=True), on="seconds", by="member", check_sortedness=False
     )
     so_far = pl.col("best").fill_null(0)
     return (

@@ -12,6 +12,7 @@ from tinkertrace.study.progress.options import ProgressOptions
 from tinkertrace.study.progress.programs import SAVE, Solutions, measure_saves, read_solutions
 from tinkertrace.study.progress.stays import TASK, find_stays, seconds_between, stretches_of
 from tinkertrace.study.study import Study
+from tinkertrace.tables.coding import coded
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.cohort import Stage
 from tinkertrace_schemas.columns import RECORDING
@@ -43,9 +44,11 @@ def fit(study: Study, options: ProgressOptions) -> dict[Table, pl.DataFrame]:
             known = frame.select(name for name in table.polars_schema if name in frame)
             tables[table].append(table.conform(known, study=study.name))
         tasks.append(frames[PROGRESS_TASKS])
-        saved.append(frames[PROGRESS].filter("is_saved").select(*TASK, "seconds", "similarity").drop_nulls())
+        saved.append(
+            coded(frames[PROGRESS].select(*TASK, "seconds", "similarity").filter(frames[PROGRESS]["is_saved"]))
+        )
     if tasks:
-        curves = find_curves(study, pl.concat(tasks), pl.concat(saved))
+        curves = find_curves(study, pl.concat(tasks), pl.concat(saved).drop_nulls())
         tables[PROGRESS_CURVES].append(PROGRESS_CURVES.conform(curves, study=study.name))
     return {table: pl.concat(parts) for table, parts in tables.items()}
 
