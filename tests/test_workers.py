@@ -21,3 +21,8 @@ def test_a_chore_is_done_once_and_only_if_there_is_work_to_wait_for():
         for _ in range(2):
             wait_for([pool.submit(abs, -1)])
     assert done == ["chore"]
+
+
+def test_inside_a_block_without_workers_none_is_started():
+    with start_workers(0), start_workers(None) as inner:
+        assert inner.submit(os.getpid).result() == os.getpid()

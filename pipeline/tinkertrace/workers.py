@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from types import SimpleNamespace
@@ -110,8 +110,11 @@ class InProcess:
     def meanwhile(self, chore: Callable[[], object]) -> None:
         """This process never waits."""
 
+    def close(self) -> None:
+        pass
 
-_started: ContextVar[Workers | None] = ContextVar("started", default=None)
+
+_started: ContextVar[Workers | InProcess | None] = ContextVar("started", default=None)
 
 
 @contextmanager
@@ -120,23 +123,20 @@ def start_workers(count: int | None) -> Iterator[Workers | InProcess]:
 
     Inside another such block they are that block's processes, which have done their imports already.
     """
-    if count == 0:
-        yield InProcess()
-    elif workers := _started.get():
-        yield workers
-    else:
-        workers = Workers(count or loky.cpu_count())
+    if count != 0 and (outer := _started.get()):
+        yield outer
+        return
+    with closing(InProcess() if count == 0 else Workers(count or loky.cpu_count())) as workers:
         token = _started.set(workers)
         try:
             yield workers
         finally:
             _started.reset(token)
-            workers.close()
 
 
 def wait_for(futures: Collection[Future[Any]]) -> None:
     """In short waits, since on Windows Ctrl+C takes effect only when a wait is over."""
-    while futures and (workers := _started.get()) and workers.chores:
+    while futures and isinstance(workers := _started.get(), Workers) and workers.chores:
         workers.chores.pop(0)()
     while wait(futures, timeout=0.2).not_done:
         pass

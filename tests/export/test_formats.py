@@ -23,7 +23,15 @@ from tinkertrace.steps.export import export
 from tinkertrace_schemas.actions import ACTIONS
 from tinkertrace_schemas.catalogue import MODEL_FAMILIES, WORKSHOP_TABLES
 
-AWKWARD = ["</t></is><f>1</f>&amp;", ' a,"b"\\}\t\r\n ', "\0\x08\x1f\x7f", "_x0041_x0042_", "{} $1 Đ😀"]
+AWKWARD = [
+    "</t></is><f>1</f>&amp;",
+    ' a,"b"\\}\t\r\n ',
+    "\0\x08\x1f\x7f",
+    "_x0041_x0042_",
+    "_x0041\x08",
+    "a_x1234",
+    "{} $1 Đ😀",
+]
 NOON = datetime.fromisoformat("2026-03-02 12:00:01.234")
 
 

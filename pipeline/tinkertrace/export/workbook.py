@@ -105,7 +105,10 @@ def _content(column: pl.Series) -> pl.Expr:
     if column.dtype == pl.String:
         long = column.filter(column.str.len_bytes() > _CELL_UNITS)
         fitted = cell.replace({text: _fitted(text) for text in long})
-        return _text(fitted.str.replace_all("_(x[0-9a-fA-F]{4})", "_x005F_$1").str.replace_many(_ESCAPES))
+        # Only where a text could be read as an escape, since openpyxl decodes none.
+        is_like_escape = fitted.str.contains(r"_x[[:xdigit:]]{4}[_\p{C}]")
+        guarded = pl.when(is_like_escape).then(fitted.str.replace_all("_(x[[:xdigit:]]{4})", "_x005F_$1"))
+        return _text(guarded.otherwise(fitted).str.replace_many(_ESCAPES))
     if column.dtype == pl.Boolean:
         return pl.format(' t="b"><v>{}</v>', cell.cast(pl.UInt8))
     if column.dtype.is_temporal():

@@ -39,11 +39,13 @@ def check(
     *,
     timezone: str | None = None,
     scores: Place | None = None,
+    workers: int | None = None,
     progress: Progress = lambda *_: None,
 ) -> list[Check]:
+    """`workers` is as for `ingest`."""
     opened = open_workshops(paths, None, timezone=timezone, scores=scores).values()
     # One set of workers serves all workshops.
-    with start_workers(None):
+    with start_workers(workers):
         checks = [_check(found, progress) for found in opened if not isinstance(found, Outcome) or found.has_failed]
     read = [check for check in checks if not check.error]
     studies = studies_of([check.tables[WORKSHOPS].row(0, named=True) for check in read])
