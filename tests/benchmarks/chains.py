@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -105,11 +106,16 @@ def whole_study(folder):
     print(spent, int(Path("/proc/self/status").read_text(encoding="utf-8").split("VmHWM:")[1].split()[0]) / 1e3)
 
 
+def no_chunks(*_):
+    return []
+
+
 def studies(folder, quick):
     folder.mkdir()
     for students, tasks, length in [(30, 2, 40)] if quick else [(97, 6, 300), (1000, 3, 100), (10_000, 3, 100)]:
         study = simulated_study(students, tasks, length, shift=0.2)
-        (folder / "study").write_bytes(pickle.dumps(study))
+        # A study from frames holds them all, where one from a store reads what it needs.
+        (folder / "study").write_bytes(pickle.dumps(replace(study, read=no_chunks)))
         code = "import sys; from tests.benchmarks.chains import whole_study; whole_study(sys.argv[1])"
         done = subprocess.run([sys.executable, "-c", code, folder], cwd=CHECKOUT, check=True, stdout=subprocess.PIPE)
         spent, megabytes = map(float, done.stdout.split())
