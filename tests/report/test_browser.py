@@ -97,7 +97,7 @@ def test_each_timeline_has_a_mark_for_every_action_at_its_minute(phone, studies,
         .study.actions.filter(student="s02")
         .select(
             (pl.col("timestamp") - start).dt.total_seconds(),
-            pl.col("action").str.to_titlecase(),
+            pl.col("action").cast(pl.String).str.to_titlecase(),
             pl.col("root_category").fill_null("Run"),
         )
     )
