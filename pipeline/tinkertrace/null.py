@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
+from tinkertrace.linked import Ints as Ints
 from tinkertrace.linked import linked
 from tinkertrace_schemas.markov import ALPHA, FEWEST_UNITS, MIN_GROUP_SIZE
 
-Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 
 # Beyond this many units, several share a sign. That is as valid, and bounds the cost of a draw.

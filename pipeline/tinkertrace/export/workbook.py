@@ -17,13 +17,14 @@ import polars.selectors as cs
 import xlsxwriter
 
 from tinkertrace.export.cells import flat
+from tinkertrace.tables.times import SERIAL_OF_1970
 
 SHEET_ROWS = 1_048_575
 """Excel's limit, less the header."""
 _CELL_UNITS = 32_767
 _CUT = " [cut: the CSV export has it whole]"
 _ROWS_AT_ONCE = 10_000
-_DAYS_TO_1970, _DAY_US = 25_569, 86_400e6
+_DAY_US = 86_400e6
 _DATE_FORMATS = {pl.Datetime: "yyyy-mm-dd hh:mm:ss.000", pl.Date: "yyyy-mm-dd"}
 # XML cannot hold these as they are. ECMA-376 has an escape for them, in its type ST_Xstring.
 _ESCAPES = {chr(code): f"_x{code:04X}_" for code in (*range(9), *range(11, 32), 0xFFFE, 0xFFFF)}
@@ -112,7 +113,7 @@ def _content(column: pl.Series) -> pl.Expr:
     if column.dtype == pl.Boolean:
         return pl.format(' t="b"><v>{}</v>', cell.cast(pl.UInt8))
     if column.dtype.is_temporal():
-        cell = cell.dt.epoch("us") / _DAY_US + _DAYS_TO_1970
+        cell = cell.dt.epoch("us") / _DAY_US + SERIAL_OF_1970
     number = pl.format("><v>{}</v>", cell)
     return pl.when(cell.is_finite()).then(number).otherwise(_text(cell.cast(pl.String).str.to_lowercase()))
 

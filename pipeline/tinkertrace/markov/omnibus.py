@@ -112,8 +112,9 @@ def _p_values(surplus: Floats, part: Ints, null: Null, flips: Flips) -> tuple[Fl
         evidence = plain[0, :split] if len(shares) == 1 else np.tensordot(shares, plain[:, :split], 1)
         evidence += odds
         few.append(_log_bayes_factors(evidence, parts))
-    by_part = np.hstack(ridge)[:-1], np.hstack(few)
-    study = _combined(*(values.sum(axis=0, keepdims=True) for values in by_part), np.hstack(ridge)[-1:])[0]
+    ridges = np.hstack(ridge)
+    by_part = ridges[:-1], np.hstack(few)
+    study = _combined(*(values.sum(axis=0, keepdims=True) for values in by_part), ridges[-1:])[0]
     each = study[None] if len(parts) == 1 else _combined(*by_part)
     return (
         p_of(study[0], study),

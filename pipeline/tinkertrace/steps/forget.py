@@ -71,7 +71,8 @@ def finish_forgetting(store: Store, *, workers: int | None = None) -> None:
     from tinkertrace.steps.report import write_report
 
     with start_workers(workers) as pool:
-        pool.meanwhile(warm_up)
+        if unfinished.has_report:
+            pool.meanwhile(warm_up)
         _fit_again(store, unfinished.refits, workers)
     if unfinished.has_report and store.workshops():
         write_report(store.path)

@@ -55,7 +55,7 @@ _DATE_IN_NAME = r"(?:^|\D)(20\d\d[-._]\d\d?[-._]\d\d?|20\d{6}|\d\d?\. ?\d\d?\. ?
 
 _SECOND = 1_000_000
 _DAY = 86_400 * _SECOND
-_SERIAL_OF_1970 = 25_569
+SERIAL_OF_1970 = 25_569
 _SLICE_ROWS = 200_000
 _FEW_HOURS = 8
 
@@ -174,7 +174,7 @@ def _any_spelling(text: pl.Series, day: dt.date | None, date_order: DateOrder | 
     of_day = pl.when(is_valid).then(((hour * 60 + minute - offset.fill_null(0)) * 60 + seconds) * _SECOND + micros)
     serial = col("serial").str.replace(",", ".").cast(pl.Float64)
     unix, unix_nanos = _unix(pl.lit(plain.set(~is_unix, None)))
-    counted = pl.coalesce(unix, _int(((serial - _SERIAL_OF_1970) * (_DAY // 1000)).round()) * 1000)
+    counted = pl.coalesce(unix, _int(((serial - SERIAL_OF_1970) * (_DAY // 1000)).round()) * 1000)
     return parts.with_columns(of_day=of_day, counted=counted, **_dates(day, date_order)).select(
         *(pl.coalesce("counted", _int(col(order)) * _DAY + col("of_day")).alias(order) for order in _ORDERS),
         is_zoned=offset.is_not_null() | is_unix,
